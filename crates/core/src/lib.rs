@@ -1,0 +1,1 @@
+//! The types and traits that every part of kinless shares.

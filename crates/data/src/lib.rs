@@ -1,0 +1,1 @@
+//! Dataset readers, filters and splits.

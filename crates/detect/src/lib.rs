@@ -1,0 +1,1 @@
+//! Novelty detectors and threshold rules.

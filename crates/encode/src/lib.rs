@@ -1,0 +1,1 @@
+//! Fitted encodings that turn a dataset's inputs into a scaled matrix.

@@ -1,0 +1,1 @@
+//! Metrics and curves, as pure functions.

@@ -1,0 +1,1 @@
+//! Bytes to numbers: PE records, EMBER vectors, images, byte plots and opcodes.

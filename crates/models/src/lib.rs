@@ -1,0 +1,1 @@
+//! Networks, objectives, novelty synthesis and the trainer, on LibTorch.
