@@ -1,1 +1,100 @@
 //! Fitted encodings that turn a dataset's inputs into a scaled matrix.
+//!
+//! Every classifier that works on vectors holds an [`Encoding`], so each runs on tables and on opcodes alike.
+
+mod ngrams;
+mod scaler;
+
+use kinless_core::{Error, InputKind, Inputs, Result, ensure};
+use ndarray::Array2;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use ngrams::Ngrams;
+use scaler::Scaler;
+pub use scaler::Scaling;
+
+/// How inputs become a matrix. Everything is fitted on training rows only.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Encoding {
+    /// How each column is scaled.
+    pub scaling: Scaling,
+    /// Opcodes: the longest n-gram, from 1 to 8.
+    pub ngram: usize,
+    /// Opcodes: how many of the commonest n-grams become columns.
+    pub vocabulary: usize,
+    /// Opcodes: read only this many from the start of each sample.
+    pub length: Option<usize>,
+}
+
+impl Default for Encoding {
+    fn default() -> Self {
+        Self { scaling: Scaling::Standard, ngram: 3, vocabulary: 1000, length: None }
+    }
+}
+
+/// A fitted [`Encoding`].
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Encoder {
+    ngrams: Option<Ngrams>,
+    scaler: Scaler,
+}
+
+impl Encoding {
+    /// Refuses settings out of range.
+    pub fn check(&self) -> Result<()> {
+        ensure((1..=ngrams::LONGEST).contains(&self.ngram), "ngram", format!("from 1 to {}", ngrams::LONGEST))?;
+        ensure((1..=100_000).contains(&self.vocabulary), "vocabulary", "from 1 to 100,000")?;
+        ensure(self.length != Some(0), "length", "at least 1")
+    }
+
+    /// Refuses input that it cannot encode.
+    pub fn accepts(&self, kind: InputKind) -> Result<()> {
+        kind.require(&[InputKind::Matrix, InputKind::Opcodes])
+    }
+
+    /// For [`Classifier::fingerprints`](kinless_core::Classifier::fingerprints).
+    pub fn fingerprints(&self, inputs: &Inputs) -> Option<Vec<u128>> {
+        match inputs {
+            Inputs::Opcodes(sequences) => Some(sequences.fingerprints(self.length?)),
+            _ => None,
+        }
+    }
+
+    /// The encoder fitted on `train`, and those rows encoded.
+    pub fn fit(&self, train: &Inputs) -> Result<(Encoder, Array2<f32>)> {
+        let ngrams = match train {
+            Inputs::Opcodes(sequences) => Some(Ngrams::fit(sequences, self)?),
+            _ => None,
+        };
+        let mut values = unscaled(ngrams.as_ref(), train)?;
+        let scaler = Scaler::fit_and_apply(self.scaling, ngrams.is_none(), &mut values);
+        Ok((Encoder { ngrams, scaler }, values))
+    }
+}
+
+impl Encoder {
+    /// The number of columns that it yields.
+    pub fn width(&self) -> usize {
+        self.scaler.width()
+    }
+
+    /// `[rows, width]`, row-major and finite.
+    pub fn encode(&self, inputs: &Inputs) -> Result<Array2<f32>> {
+        let mut values = unscaled(self.ngrams.as_ref(), inputs)?;
+        if values.ncols() != self.width() {
+            return Err(Error::failed(format!("the model reads {} features, not {}", self.width(), values.ncols())));
+        }
+        self.scaler.apply(&mut values);
+        Ok(values)
+    }
+}
+
+fn unscaled(ngrams: Option<&Ngrams>, inputs: &Inputs) -> Result<Array2<f32>> {
+    match (ngrams, inputs) {
+        (None, Inputs::Matrix(matrix)) => Ok(matrix.values.as_standard_layout().into_owned()),
+        (Some(ngrams), Inputs::Opcodes(sequences)) => Ok(ngrams.encode(sequences)),
+        _ => Err(Error::failed(format!("the model was not trained on {}", inputs.kind()))),
+    }
+}

@@ -1,0 +1,62 @@
+//! Labelled samples, as a reader hands them over.
+
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use crate::Inputs;
+
+/// An index into a list of family names.
+pub type Family = u32;
+
+/// What a sample is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Label {
+    /// A member of one of [`Dataset::families`].
+    Family(Family),
+    /// Harmless. Never trained on; scored as an unknown group of its own.
+    Benign,
+}
+
+/// Ids, labels and inputs. Every per-row list has one entry per id.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Dataset {
+    /// Distinct sample names.
+    pub ids: Vec<String>,
+    /// Family names, sorted. Each has at least one row.
+    pub families: Vec<String>,
+    /// What each sample is.
+    pub labels: Vec<Label>,
+    /// What classifiers read.
+    pub inputs: Inputs,
+    /// When each sample was first seen, where the source says.
+    pub first_seen: Vec<Option<Date>>,
+    /// Rows with the same group stay on one side of a split.
+    pub groups: Vec<Option<String>>,
+    /// Whether a row belongs to the later period, where the source has a pre/post column.
+    pub later: Vec<Option<bool>>,
+    /// What happened to the rows on their way in.
+    pub intake: Intake,
+}
+
+/// Counts of the rows that a reader did not take as they stood.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Intake {
+    /// Rows left out, by reason, such as "benign" or "no family".
+    pub left_out: BTreeMap<String, usize>,
+    /// Rows merged into an earlier one with the same id.
+    pub merged_ids: usize,
+    /// Files that could not be read, each with its reason.
+    pub failures: Vec<String>,
+}
+
+impl Dataset {
+    /// The name under which a row's label is reported.
+    pub fn label_name(&self, row: usize) -> &str {
+        match self.labels[row] {
+            Label::Family(family) => &self.families[family as usize],
+            Label::Benign => "(benign)",
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Typed settings from TOML values, with errors that name the key and the nearest valid one.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_path_to_error::Segment;
+use toml::{Table, Value};
+
+use crate::{Error, Key, Result, nearest};
+
+/// Reads `T` from `table`. Mark `T` with `#[serde(deny_unknown_fields)]`.
+pub fn read<T: DeserializeOwned>(table: Table) -> Result<T> {
+    serde_path_to_error::deserialize(table).map_err(|error| {
+        let steps = error.path().iter().filter_map(|segment| match segment {
+            Segment::Seq { index } => Some(index.to_string()),
+            Segment::Map { key } => Some(key.clone()),
+            _ => None,
+        });
+        Error::Settings { key: Key(steps.collect()), message: reword(error.inner().message()) }
+    })
+}
+
+/// The settings as a table.
+pub fn write(settings: &impl Serialize) -> Result<Table> {
+    Table::try_from(settings).map_err(Error::settings)
+}
+
+/// Says that `word` is no known `what`, and which of `valid` comes nearest.
+pub fn not_one_of<'a>(what: &str, word: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
+    match nearest(word, valid) {
+        Some(best) => format!("unknown {what} `{word}`; did you mean `{best}`?"),
+        None => format!("unknown {what} `{word}`; none is accepted here"),
+    }
+}
+
+/// Lays `over` on `base`. Tables merge key by key, unless they name different kinds of component.
+pub fn merge(base: &mut Table, over: Table) {
+    for (key, value) in over {
+        // A bare name stands for `{ kind = name }`, so its settings can be given without repeating it.
+        if let (Some(old @ Value::String(_)), Value::Table(new)) = (base.get_mut(&key), &value)
+            && !new.contains_key("kind")
+        {
+            *old = Value::Table(Table::from_iter([("kind".to_owned(), old.clone())]));
+        }
+        match (base.get_mut(&key), value) {
+            (Some(Value::Table(old)), Value::Table(new))
+                if new.get("kind").is_none_or(|kind| old.get("kind") == Some(kind)) =>
+            {
+                merge(old, new);
+            }
+            (_, value) => drop(base.insert(key, value)),
+        }
+    }
+}
+
+/// serde says "unknown field `x`, expected one of `a`, `b`"; one suggestion reads better than the list.
+fn reword(message: &str) -> String {
+    for (serde_says, what) in [("unknown field `", "key"), ("unknown variant `", "value")] {
+        if let Some((word, valid)) = message.strip_prefix(serde_says).and_then(|rest| rest.split_once("`, ")) {
+            return not_one_of(what, word, valid.split('`').skip(1).step_by(2));
+        }
+    }
+    message.to_owned()
+}

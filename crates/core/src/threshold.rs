@@ -1,0 +1,49 @@
+//! From a novelty score to a verdict.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Family, Kind, Result, Verdict};
+
+/// The highest novelty that is still accepted as known.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Threshold {
+    /// For every family without one of its own.
+    pub global: f64,
+    /// By predicted family. Empty under a global rule.
+    pub per_family: Vec<Option<f64>>,
+}
+
+impl Threshold {
+    /// The cut-off for a sample whose best known family is `predicted`.
+    pub fn of(&self, predicted: Family) -> f64 {
+        self.per_family.get(predicted as usize).copied().flatten().unwrap_or(self.global)
+    }
+
+    /// Accepts a score at or below the cut-off.
+    pub fn verdict(&self, novelty: f64, predicted: Family) -> Verdict {
+        if novelty <= self.of(predicted) { Verdict::Known } else { Verdict::Unknown }
+    }
+}
+
+/// Validation rows that nothing was fitted on, as the detector scored them. There is at least one.
+#[derive(Debug, Clone, Copy)]
+pub struct Calibration<'a> {
+    /// The number of known families.
+    pub families: usize,
+    /// Each row's score.
+    pub novelty: &'a [f64],
+    /// Each row's best known family.
+    pub predicted: &'a [Family],
+    /// Each row's true family.
+    pub labels: &'a [Family],
+}
+
+/// A way to choose a [`Threshold`] without seeing an unknown sample.
+pub trait ThresholdRule: Send + Sync {
+    /// Chooses the threshold.
+    fn calibrate(&self, calibration: Calibration) -> Result<Threshold>;
+}
+
+impl Kind for dyn ThresholdRule {
+    const NAME: &str = "threshold";
+}
