@@ -1,1 +1,39 @@
-//! Bytes to numbers: PE records, EMBER vectors, images, byte plots and opcodes.
+//! Bytes to numbers: PE records, EMBER vectors, byte plots and opcodes.
+//!
+//! ```text
+//! PE file ---- extract ----------+
+//!                                +--> Record --> 2,381 values --> fold622 --> 622 values
+//! JSON line -- parse_json_record +
+//! ```
+//!
+//! Every function here takes bytes and returns values: none opens a file, and none runs or alters a sample.
+//!
+//! ```
+//! use kinless_features::{Flag, VectorKind, extract, fold622};
+//!
+//! let sample = extract(b"not a Windows program");
+//! assert_eq!(sample.flags, [Flag::NotPe]);
+//! assert_eq!(fold622(&sample.record.vector()).len(), VectorKind::Pe622.len());
+//! ```
+
+mod entropy;
+mod error;
+mod extract;
+mod flag;
+mod image;
+mod json;
+mod layout;
+mod opcodes;
+mod pe;
+pub mod record;
+mod scan;
+mod vector;
+
+pub use error::{Error, Result};
+pub use extract::{Extracted, MAX_FILE_BYTES, extract};
+pub use flag::{Flag, Part};
+pub use image::{byte_plot, resize_grey, square_side};
+pub use json::{JsonFormat, JsonRecord, Metadata, parse_json_record};
+pub use layout::{VectorKind, fold622};
+pub use opcodes::opcodes;
+pub use record::Record;

@@ -1,0 +1,18 @@
+//! What can go wrong. Callers add the file and the line.
+
+/// Why a sample or a record gave no features.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A line is not JSON, or lacks a field of a raw record.
+    #[error("not an EMBER, MOTIF or EMBER2024 raw record: {0}")]
+    Record(#[from] serde_json::Error),
+    /// Opcodes were asked of bytes that have no PE headers.
+    #[error("not a PE file, so it has no code to disassemble")]
+    NotPe,
+    /// Opcodes were asked of a PE file for another processor.
+    #[error("opcodes need x86 or x86-64 code, but the machine type is {0:#06x}")]
+    NotX86(u16),
+}
+
+/// The result of a function of this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
