@@ -30,6 +30,8 @@ pub enum Part {
     SectionData,
     /// The import directory.
     Imports,
+    /// The directory of delay imports.
+    DelayImports,
     /// The export directory.
     Exports,
     /// The resource directory.
@@ -64,6 +66,7 @@ impl fmt::Display for Part {
             Self::SectionTable => "section table",
             Self::SectionData => "section data",
             Self::Imports => "import table",
+            Self::DelayImports => "delay import table",
             Self::Exports => "export table",
             Self::Resources => "resource directory",
             Self::Relocations => "relocation table",

@@ -62,7 +62,7 @@ pub struct General {
     pub has_debug: u8,
     /// The number of exports.
     pub exports: u64,
-    /// Imports by name, plus the ordinals that the reference extractor can name.
+    /// Imports and delay imports by name, plus the ordinals that the reference extractor can name.
     pub imports: u64,
     /// The relocation table lies in the file.
     pub has_relocations: u8,

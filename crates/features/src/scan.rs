@@ -187,7 +187,11 @@ fn describe_characters(tally: &Tally, strings: &mut Strings) {
     let counts: [u64; 96] = array::from_fn(|character| tally.bin(IN_STRING + PRINTABLE.start + character).into());
     let total = counts.iter().sum();
     let terms: Vec<f32> = counts.iter().filter(|&&count| count > 0).map(|&count| entropy::term(count, total)).collect();
-    strings.entropy = entropy::numpy_sum(&terms).into();
+    // NumPy divides in double precision once the total no longer fits in 16 bits.
+    strings.entropy = match u16::try_from(total) {
+        Ok(_) => entropy::numpy_sum(&terms).into(),
+        Err(_) => entropy::of_counts(counts.iter().map(|&count| count as u32), total as usize),
+    };
     strings.avlength = total as f64 / strings.numstrings.max(1) as f64;
     strings.printables = total;
     strings.printabledist = Counts(counts);

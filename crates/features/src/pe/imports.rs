@@ -1,10 +1,10 @@
-//! The import directory. Delay imports are no part of the features.
+//! The import directory, and that of delay imports, which are counted but not listed.
 
 use std::collections::BTreeMap;
 
 use object::{
     LittleEndian as LE,
-    pe::{self, ImageImportDescriptor},
+    pe::{self, ImageDelayloadDescriptor, ImageImportDescriptor},
     read::pe::ImageThunkData,
 };
 
@@ -19,81 +19,128 @@ use crate::{
 
 /// Windows' `MAX_PATH`.
 const MAX_LIBRARY_NAME: usize = 260;
-const BROKEN: Flag = Flag::Broken(Part::Imports);
+/// The reference drops an import with a higher ordinal.
+const MAX_ORDINAL: u16 = 0x7fff;
 
-/// The imports, and how many of them EMBER counts.
+/// The imports, and EMBER's count of imports.
 pub(super) fn read<'a>(pe: &Pe<'a>, flags: &mut Vec<Flag>) -> (Imports<'a>, u64) {
-    let budget = Budget::new(Part::Imports, pe.bytes);
-    let mut reader = Reader { pe, budget, imports: Imports::default(), counted: 0, broken: false };
+    let (mut imports, mut count) = (Imports::default(), 0);
+    let mut reader = Reader::new(pe, Part::Imports);
     let outcome = match pe.directory(pe::IMAGE_DIRECTORY_ENTRY_IMPORT) {
         None => Ok(()),
         // Windows ignores the size, but the reference reads no imports without one.
-        Some((_, 0)) => Err(BROKEN),
-        Some((address, _)) if pe.is_64 => reader.libraries::<pe::ImageThunkData64>(address),
-        Some((address, _)) => reader.libraries::<pe::ImageThunkData32>(address),
+        Some((_, 0)) => Err(Flag::Broken(Part::Imports)),
+        Some((address, _)) => reader.libraries(address, &mut imports, &mut count),
     };
-    flags.extend(outcome.err().into_iter().chain(reader.broken.then_some(BROKEN)));
-    (reader.imports, reader.counted)
+    reader.finish(outcome, flags);
+
+    if let Some((address, _)) = pe.directory(pe::IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT) {
+        let mut reader = Reader::new(pe, Part::DelayImports);
+        let outcome = reader.count_delayed(address, &mut count);
+        reader.finish(outcome, flags);
+    }
+    (imports, count)
 }
 
+enum Function<'a> {
+    Named(Name<'a>),
+    Ordinal(u16),
+}
+
+/// Reads one directory. A bad entry is skipped; an `Err` means that the rest cannot be read.
 struct Reader<'a, 'pe> {
     pe: &'pe Pe<'a>,
+    part: Part,
     budget: Budget,
-    imports: Imports<'a>,
-    counted: u64,
-    /// Whether an entry had to be skipped.
-    broken: bool,
+    skipped: bool,
 }
 
-impl Reader<'_, '_> {
-    fn libraries<Thunk: ImageThunkData>(&mut self, address: u32) -> Result<(), Flag> {
+impl<'a, 'pe> Reader<'a, 'pe> {
+    fn new(pe: &'pe Pe<'a>, part: Part) -> Self {
+        Self { pe, part, budget: Budget::new(part, pe.bytes), skipped: false }
+    }
+
+    fn finish(self, outcome: Result<(), Flag>, flags: &mut Vec<Flag>) {
+        flags.extend(outcome.err().into_iter().chain(self.skipped.then_some(Flag::Broken(self.part))));
+    }
+
+    fn libraries(&mut self, address: u32, imports: &mut Imports<'a>, count: &mut u64) -> Result<(), Flag> {
         let addresses = &self.pe.addresses;
         let mut positions = BTreeMap::new();
         for descriptor in entries::<ImageImportDescriptor>(addresses.at(address), usize::MAX) {
             // The loader stops at the first descriptor without a name, whatever its other fields hold.
-            let name = match descriptor.name.get(LE) {
+            let library = match descriptor.name.get(LE) {
                 0 => return Ok(()),
                 address => self.budget.name(addresses.at(address), MAX_LIBRARY_NAME)?,
             };
-            let Some(name) = name else {
-                self.broken = true;
+            let Some(library) = library else {
+                self.skipped = true;
                 continue;
             };
-            let position = *positions.entry(name).or_insert_with_key(|name: &Name| {
-                self.imports.0.push((name.clone(), Vec::new()));
-                self.imports.0.len() - 1
+            let counted_ordinals = ordinals::counted(&library);
+            let position = *positions.entry(library).or_insert_with_key(|library: &Name| {
+                imports.0.push((library.clone(), Vec::new()));
+                imports.0.len() - 1
             });
             // Some linkers and most packers leave out the lookup table: the address table starts as a copy of it.
             let tables = [descriptor.original_first_thunk, descriptor.first_thunk].map(|table| table.get(LE));
             let mut tables = tables.into_iter().filter(|&table| table != 0).map(|table| addresses.at(table));
-            let table = tables.find(|table| !table.is_empty()).unwrap_or_default();
-            self.functions::<Thunk>(position, entries(table, usize::MAX))?;
+            self.functions(tables.find(|table| !table.is_empty()).unwrap_or_default(), |function| {
+                let (name, counted) = match function {
+                    Function::Named(name) => (name, true),
+                    Function::Ordinal(ordinal) => (
+                        format!("ordinal{ordinal}").into(),
+                        counted_ordinals.iter().any(|range| range.contains(&ordinal)),
+                    ),
+                };
+                imports.0[position].1.push(name);
+                *count += u64::from(counted);
+            })?;
         }
-        Err(BROKEN)
+        Err(Flag::Broken(self.part))
     }
 
-    fn functions<Thunk: ImageThunkData>(&mut self, position: usize, thunks: &[Thunk]) -> Result<(), Flag> {
-        let (library, functions) = &mut self.imports.0[position];
-        let counted_ordinals = ordinals::counted(library);
-        for thunk in thunks {
+    fn count_delayed(&mut self, address: u32, count: &mut u64) -> Result<(), Flag> {
+        for descriptor in entries::<ImageDelayloadDescriptor>(self.pe.addresses.at(address), usize::MAX) {
+            if descriptor.dll_name_rva.get(LE) == 0 {
+                return Ok(());
+            }
+            self.budget.spend(size_of_val(descriptor))?;
+            let table = self.pe.addresses.at(descriptor.import_name_table_rva.get(LE));
+            // Old linkers leave the attributes 0 and write absolute addresses: sound, but not counted.
+            if !table.is_empty() || descriptor.attributes.get(LE) != 0 {
+                self.functions(table, |function| *count += u64::from(matches!(function, Function::Named(_))))?;
+            }
+        }
+        Err(Flag::Broken(self.part))
+    }
+
+    fn functions(&mut self, table: &[u8], visit: impl FnMut(Function<'a>)) -> Result<(), Flag> {
+        if self.pe.is_64 {
+            self.thunks::<pe::ImageThunkData64>(table, visit)
+        } else {
+            self.thunks::<pe::ImageThunkData32>(table, visit)
+        }
+    }
+
+    fn thunks<Thunk: ImageThunkData>(&mut self, table: &[u8], mut visit: impl FnMut(Function<'a>)) -> Result<(), Flag> {
+        for thunk in entries::<Thunk>(table, usize::MAX) {
             if thunk.raw() == 0 {
                 return Ok(());
             }
-            if thunk.is_ordinal() {
+            let function = if thunk.is_ordinal() {
                 self.budget.spend(size_of::<Thunk>())?;
-                functions.push(format!("ordinal{}", thunk.ordinal()).into());
-                self.counted += u64::from(counted_ordinals.iter().any(|range| range.contains(&thunk.ordinal())));
-                continue;
-            }
-            let after_hint = tail(self.pe.addresses.at(thunk.address()), 2);
-            let Some(name) = self.budget.name(after_hint, MAX_FUNCTION_NAME)? else {
-                self.broken = true;
-                continue;
+                (thunk.ordinal() <= MAX_ORDINAL).then_some(Function::Ordinal(thunk.ordinal()))
+            } else {
+                let after_hint = tail(self.pe.addresses.at(thunk.address()), 2);
+                self.budget.name(after_hint, MAX_FUNCTION_NAME)?.map(Function::Named)
             };
-            functions.push(name);
-            self.counted += 1;
+            match function {
+                Some(function) => visit(function),
+                None => self.skipped = true,
+            }
         }
-        self.broken = true;
+        self.skipped = true;
         Ok(())
     }
 }
