@@ -1,0 +1,131 @@
+//! Gathers batches into one table, holding each value once.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use kinless_core::{Error, FeatureSet, InputKind, Inputs, Result};
+
+use crate::rows::{Rows, Sample, Tokens, matrix};
+use crate::text::quote;
+
+/// The most rows in a dataset.
+const MAX_ROWS: usize = 100_000_000;
+
+/// All rows so far. Only the store of its `kind` is in use.
+#[derive(Default)]
+pub struct Table {
+    pub samples: Vec<Sample>,
+    pub failures: Vec<String>,
+    kind: Option<InputKind>,
+    features: Arc<FeatureSet>,
+    values: Vec<f32>,
+    tokens: Tokens,
+    texts: Vec<String>,
+    files: Vec<(PathBuf, u128)>,
+}
+
+impl Table {
+    /// Adds a batch of the data at `path`.
+    pub fn append(&mut self, path: &Path, rows: Rows) -> Result<()> {
+        self.failures.extend(rows.failures);
+        if rows.samples.is_empty() {
+            return Ok(());
+        }
+        if let (None, Inputs::Matrix(first)) = (self.kind, &rows.inputs) {
+            self.features = first.features.clone();
+        }
+        let same = |other: &FeatureSet| std::ptr::eq(other, &*self.features) || *other == *self.features;
+        if *self.kind.get_or_insert(rows.inputs.kind()) != rows.inputs.kind()
+            || !rows.inputs.features().is_none_or(same)
+        {
+            return Err(Error::file(path, "its files do not all have the same columns; name one file, or use `join`"));
+        }
+        if self.samples.len() + rows.samples.len() > MAX_ROWS {
+            return Err(Error::file(path, format!("has more rows than the limit of {MAX_ROWS}")));
+        }
+        self.samples.extend(rows.samples);
+        match rows.inputs {
+            Inputs::Matrix(batch) => {
+                self.reserve(path, batch.values.len())?;
+                self.values.extend_from_slice(batch.values.as_slice().expect("row-major"));
+            }
+            Inputs::Opcodes(batch) => self.tokens.append(&batch),
+            Inputs::Text(batch) => self.texts.extend(batch),
+            Inputs::Files(batch) => self.files.extend(batch),
+        }
+        Ok(())
+    }
+
+    /// Grows by an eighth, not by doubling: a large block is remapped, not copied, and twice its size may not fit.
+    fn reserve(&mut self, path: &Path, more: usize) -> Result<()> {
+        if self.values.capacity() - self.values.len() >= more {
+            return Ok(());
+        }
+        let wanted = more.max(self.values.len() / 8);
+        self.values.try_reserve_exact(wanted).map_err(|_| Error::file(path, "does not fit in memory"))
+    }
+
+    /// Puts the features of `other`, which was read from `path`, to the right of those with the same id.
+    ///
+    /// Returns how many rows were dropped, on either side, for having no partner.
+    pub fn join(&mut self, path: &Path, other: Self) -> Result<usize> {
+        if [self.kind, other.kind] != [Some(InputKind::Matrix); 2] {
+            return Err(Error::file(path, "only tables of numeric features can be joined"));
+        }
+        let columns: Vec<String> = self.features.columns.iter().chain(&other.features.columns).cloned().collect();
+        let mut seen = std::collections::HashSet::new();
+        if let Some(name) = columns.iter().find(|&name| !seen.insert(name)) {
+            return Err(Error::file(path, format!("an earlier table has a column {} too", quote(name))));
+        }
+        let places: HashMap<&str, usize> =
+            other.samples.iter().enumerate().rev().map(|(at, it)| (&*it.id, at)).collect();
+        let partners: Vec<Option<usize>> = self.samples.iter().map(|it| places.get(&*it.id).copied()).collect();
+        self.retain(&partners.iter().map(Option::is_some).collect::<Vec<_>>());
+        if self.samples.is_empty() {
+            return Err(Error::file(path, "has no id in common with the tables before it"));
+        }
+        let matched: std::collections::HashSet<usize> = partners.iter().flatten().copied().collect();
+        let dropped = partners.len() - self.samples.len() + places.len() - matched.len();
+
+        let (left, right, width) = (self.features.columns.len(), other.features.columns.len(), columns.len());
+        self.reserve(path, self.samples.len() * right)?;
+        self.values.resize(self.samples.len() * width, 0.0);
+        for (row, &partner) in (0..self.samples.len()).rev().zip(partners.iter().flatten().rev()) {
+            self.values.copy_within(row * left..(row + 1) * left, row * width);
+            self.values[row * width + left..][..right].copy_from_slice(&other.values[partner * right..][..right]);
+            self.samples[row].complete_from(&other.samples[partner]);
+        }
+        self.features = Arc::new(FeatureSet { columns, ..FeatureSet::default() });
+        Ok(dropped)
+    }
+
+    /// Keeps the rows that are marked, in place.
+    pub fn retain(&mut self, keep: &[bool]) {
+        fn thin<T>(items: &mut Vec<T>, keep: &[bool]) {
+            let mut marks = keep.iter();
+            items.retain(|_| marks.next() == Some(&true));
+        }
+        thin(&mut self.samples, keep);
+        thin(&mut self.tokens.rows, keep);
+        thin(&mut self.texts, keep);
+        thin(&mut self.files, keep);
+        let width = self.features.columns.len();
+        for (to, from) in (0..keep.len()).filter(|&row| keep[row]).enumerate().filter(|(to, from)| to != from) {
+            self.values.copy_within(from * width..(from + 1) * width, to * width);
+        }
+        self.values.truncate(self.samples.len() * width);
+    }
+
+    /// The samples and their inputs.
+    pub fn finish(mut self) -> (Vec<Sample>, Inputs) {
+        self.values.shrink_to_fit();
+        let inputs = match self.kind {
+            Some(InputKind::Matrix) => matrix(self.values, &self.features),
+            Some(InputKind::Opcodes) => self.tokens.finish(),
+            Some(InputKind::Files) => Inputs::Files(self.files),
+            Some(InputKind::Text) | None => Inputs::Text(self.texts),
+        };
+        (self.samples, inputs)
+    }
+}

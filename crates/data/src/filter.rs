@@ -1,0 +1,77 @@
+//! Which rows make the dataset. Every row that does not is counted under a reason.
+
+use std::collections::{BTreeMap, HashMap};
+
+use kinless_core::settings::not_one_of;
+use kinless_core::{Error, Intake, Result};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::rows::{BENIGN, Sample};
+use crate::{Benign, DataSettings};
+
+/// Gives the families their names under `classes`, and benign rows one spelling.
+pub fn rename(samples: &mut [Sample], classes: &BTreeMap<String, String>) {
+    for sample in samples {
+        let label = sample.family.as_deref().unwrap_or_default();
+        // pandas writes the class 3 as 3.0 when its column has a gap.
+        let name = classes.get(label).or_else(|| classes.get(label.strip_suffix(".0")?)).map_or(label, String::as_str);
+        let name = if name.eq_ignore_ascii_case(BENIGN) { BENIGN } else { name };
+        if name != label {
+            sample.family = (!name.is_empty()).then(|| name.to_owned());
+        }
+    }
+}
+
+/// Marks the rows to keep. The first row with an id takes what its repeats add, and their earliest date.
+///
+/// Dates must be in ISO form by now, so that their order is that of their text.
+pub fn choose(samples: &mut [Sample], settings: &DataSettings, intake: &mut Intake) -> Result<Vec<bool>> {
+    let mut keep = vec![true; samples.len()];
+    let mut firsts = HashMap::with_capacity(samples.len());
+    let rows = samples.iter().enumerate().map(|(row, sample)| (*firsts.entry(&sample.id).or_insert(row), row));
+    let repeats: Vec<(usize, usize)> = rows.filter(|(first, row)| first != row).collect();
+    let mut torn = Vec::new();
+    intake.merged_ids += repeats.len();
+    for (first, row) in repeats {
+        keep[row] = false;
+        let repeat = std::mem::take(&mut samples[row]);
+        let merged = &mut samples[first];
+        merged.complete_from(&repeat);
+        merged.first_seen = merged.first_seen.take().into_iter().chain(repeat.first_seen).min();
+        if repeat.family.is_some() && repeat.family != merged.family {
+            torn.push(first);
+        }
+    }
+
+    let mut leave_out = |rows: &[usize], reason: &str| {
+        let dropped = rows.iter().filter(|&&row| std::mem::replace(&mut keep[row], false)).count();
+        if dropped > 0 {
+            *intake.left_out.entry(reason.into()).or_default() += dropped;
+        }
+    };
+    leave_out(&torn, "one id under several families");
+    torn.iter().for_each(|&row| samples[row].family = None);
+    let mut members: BTreeMap<Option<&str>, Vec<usize>> = BTreeMap::new();
+    for (row, sample) in samples.iter().enumerate() {
+        members.entry(sample.family.as_deref()).or_default().push(row);
+    }
+    if let Some(name) = settings.families.iter().find(|name| !members.contains_key(&Some(name.as_str()))) {
+        return Err(Error::settings(not_one_of("family", name, members.keys().flatten().copied())).under("families"));
+    }
+    for (family, mut rows) in members {
+        let listed = |name| settings.families.is_empty() || settings.families.iter().any(|it| it == name);
+        match family {
+            None => leave_out(&rows, "no family"),
+            Some(BENIGN) if settings.benign == Benign::LeaveOut => leave_out(&rows, BENIGN),
+            Some(BENIGN) => {}
+            Some(name) if !listed(name) => leave_out(&rows, "not among `families`"),
+            Some(_) if rows.len() < settings.min_family_size => leave_out(&rows, "under `min_family_size`"),
+            Some(_) => {}
+        }
+        if let Some(cap) = settings.max_family_size.filter(|&cap| cap < rows.len()) {
+            rows.sort_by_cached_key(|&row| xxh3_64(samples[row].id.as_bytes()));
+            leave_out(&rows[cap..], "over `max_family_size`");
+        }
+    }
+    Ok(keep)
+}

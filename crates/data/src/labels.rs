@@ -1,0 +1,101 @@
+//! A label file: families, dates, groups and periods that stand apart from the samples.
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use kinless_core::{Error, Result};
+
+use crate::DataSettings;
+use crate::columns::{Field, canonical, fields, is_reserved, require_chosen};
+use crate::rows::Sample;
+use crate::text::dates::Dates;
+use crate::text::{Sheet, quote, read_cell};
+
+/// What label files call their columns when they do not say `id` or `family`.
+const OTHER_NAMES: [(Field, &[&str]); 2] = [
+    (Field::Id, &["sha256_hash", "sha", "hash", "file", "filename", "file_name", "name", "path"]),
+    (Field::Family, &["class", "signature", "avclass", "label"]),
+];
+
+/// The rows of a label file.
+pub struct Labels {
+    /// The file.
+    pub path: PathBuf,
+    rows: Vec<Sample>,
+    by_id: HashMap<String, usize>,
+}
+
+impl Labels {
+    /// Reads the label file of `settings`, if there is one.
+    pub fn read(settings: &DataSettings) -> Result<Option<Self>> {
+        let Some(named) = &settings.labels else { return Ok(None) };
+        let path = settings.locate("labels", named)?;
+        let other = |name: &str| OTHER_NAMES.iter().any(|(_, names)| names.contains(&canonical(name).as_str()));
+        let sheet = Sheet::open(&path, |name| is_reserved(name, settings) || other(name))?;
+        let header = sheet.dialect.header.clone();
+        require_chosen(&header, settings)?;
+        let names: Vec<String> = header.iter().map(|name| canonical(name)).collect();
+        let mut fields = fields(&names, settings);
+        for (field, others) in OTHER_NAMES {
+            let other = others.iter().find_map(|other| names.iter().position(|name| name == other));
+            if fields.iter().all(|&(found, _)| found != field) {
+                fields.extend(other.map(|column| (field, column)));
+            }
+        }
+        if fields.iter().all(|&(field, _)| field != Field::Family) {
+            return Err(Error::file(path, "has no `family` column; name one with `family_column`"));
+        }
+
+        let (mut rows, mut by_id) = (Vec::<Sample>::new(), HashMap::new());
+        sheet.rows(|record| {
+            let mut row = Sample::default();
+            for &(field, column) in &fields {
+                // A space between a comma and a quote leaves the quotes in the cell; MalwareBazaar exports so.
+                field.set(&mut row, read_cell(&record[column])?.trim_matches('"'))?;
+            }
+            let first = *by_id.entry(key(&row.id)).or_insert(rows.len());
+            if !row.id.is_empty() && rows.get(first).is_some_and(|first| first.family != row.family) {
+                return Err(format!("{} stands under another family further up", quote(&row.id)));
+            }
+            rows.push(row);
+            Ok(())
+        })?;
+        let dates =
+            Dates::new(settings.date_format.as_deref(), rows.iter().filter_map(|row| row.first_seen.as_deref()));
+        for text in rows.iter_mut().filter_map(|row| row.first_seen.as_mut()) {
+            *text = dates.parse(text).map_err(|why| Error::file(&path, why))?.to_string();
+        }
+        Ok(Some(Self { path, rows, by_id }))
+    }
+
+    /// How many rows it has.
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Labels `sample`, which is found by its id or its file's name, or by its `position` if it has no id.
+    ///
+    /// A sample that is not listed has no family, whatever folder it lies in.
+    pub fn apply(&self, sample: &mut Sample, position: usize) -> bool {
+        let file = sample.path.as_deref().unwrap_or(Path::new(""));
+        let names = [Some(OsStr::new(&sample.id)), file.file_name(), file.file_stem()];
+        let listed = names.into_iter().find_map(|name| self.by_id.get(&key(name?.to_str()?)));
+        let place = if sample.id.is_empty() { Some(&position) } else { listed };
+        let row = place.and_then(|&place| self.rows.get(place));
+        sample.family = row.and_then(|row| row.family.clone());
+        let Some(row) = row else { return false };
+        if sample.id.is_empty() {
+            sample.id.clone_from(&row.id);
+        }
+        sample.first_seen = row.first_seen.clone().or(sample.first_seen.take());
+        sample.group = row.group.clone().or(sample.group.take());
+        sample.later = row.later.or(sample.later);
+        true
+    }
+}
+
+/// Hashes are the same in either case; other ids are not.
+fn key(id: &str) -> String {
+    if id.len() >= 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit()) { id.to_lowercase() } else { id.into() }
+}

@@ -1,0 +1,96 @@
+//! What every reader produces: a batch of samples with their inputs.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use kinless_core::{FeatureSet, Inputs, Matrix, Sequences};
+use ndarray::Array2;
+
+/// The label of harmless samples, in any case.
+pub const BENIGN: &str = "benign";
+
+/// All that is known of a sample but its input, as the source spells it.
+#[derive(Debug, Default)]
+pub struct Sample {
+    /// Empty until the row is given its number, if the source has no ids.
+    pub id: String,
+    pub path: Option<PathBuf>,
+    pub family: Option<String>,
+    pub first_seen: Option<String>,
+    pub group: Option<String>,
+    pub later: Option<bool>,
+    /// Why the row cannot be used, if so. It is kept until then so that later rows keep their numbers.
+    pub fault: Option<Box<kinless_core::Error>>,
+}
+
+impl Sample {
+    /// Takes from `other`, a row with the same id, whatever this one does not say.
+    pub fn complete_from(&mut self, other: &Self) {
+        let texts = [
+            (&mut self.family, &other.family),
+            (&mut self.first_seen, &other.first_seen),
+            (&mut self.group, &other.group),
+        ];
+        texts.into_iter().filter(|(own, _)| own.is_none()).for_each(|(own, other)| own.clone_from(other));
+        self.later = self.later.or(other.later);
+    }
+}
+
+/// Consecutive samples.
+#[derive(Debug)]
+pub struct Rows {
+    pub samples: Vec<Sample>,
+    /// One row per sample.
+    pub inputs: Inputs,
+    /// Files that gave no sample, each with the reason.
+    pub failures: Vec<String>,
+}
+
+/// `values`, row by row, under the columns of `features`, of which there is at least one.
+pub fn matrix(values: Vec<f32>, features: &Arc<FeatureSet>) -> Inputs {
+    let width = features.columns.len();
+    let values = Array2::from_shape_vec((values.len() / width, width), values).expect("whole rows");
+    Inputs::Matrix(Matrix { values, features: features.clone() })
+}
+
+/// Numbers tokens in the order in which they first appear.
+#[derive(Debug, Default)]
+pub struct Tokens {
+    numbers: foldhash::HashMap<String, u32>,
+    names: Vec<String>,
+    /// The sequences so far.
+    pub rows: Vec<Arc<[u32]>>,
+}
+
+impl Tokens {
+    /// The number of `name`.
+    pub fn number(&mut self, name: &str) -> u32 {
+        self.numbers.get(name).copied().unwrap_or_else(|| {
+            let number = self.names.len() as u32;
+            self.names.push(name.into());
+            self.numbers.insert(name.into(), number);
+            number
+        })
+    }
+
+    /// Adds a sequence.
+    pub fn push<'a>(&mut self, names: impl Iterator<Item = &'a str>) {
+        let row = names.map(|name| self.number(name)).collect();
+        self.rows.push(row);
+    }
+
+    /// Adds sequences that were numbered apart.
+    pub fn append(&mut self, other: &Sequences) {
+        let mut known = vec![None; other.names.len()];
+        for row in &other.rows {
+            let mut renumber = |old: usize| *known[old].get_or_insert_with(|| self.number(&other.names[old]));
+            let row = row.iter().map(|&old| renumber(old as usize)).collect();
+            self.rows.push(row);
+        }
+    }
+
+    /// The sequences, with their names.
+    pub fn finish(self) -> Inputs {
+        Inputs::Opcodes(Sequences { names: Arc::new(self.names), rows: self.rows })
+    }
+}

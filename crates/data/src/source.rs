@@ -1,0 +1,144 @@
+//! Opening input files: regular files only, gzipped or not, within stated limits.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
+use kinless_core::{Error, Result};
+
+use crate::ordered::Sink;
+
+/// Compressed data may always expand to this many bytes,
+const FREE_EXPANSION: u64 = 256 << 20;
+/// and beyond that to this multiple of its size. Sparse tables reach about 100, a run of one byte 1,000.
+const MAX_RATIO: u64 = 500;
+/// The longest line of a text file.
+const MAX_LINE: usize = 64 << 20;
+/// Text goes to the threads in chunks of about this size.
+const CHUNK: usize = 512 << 10;
+
+/// Opens a regular file. Opening a FIFO would block, and a device may never end.
+pub fn open(path: &Path) -> Result<(File, u64)> {
+    let found = path.metadata().map_err(Error::io(path))?;
+    if !found.is_file() {
+        return Err(Error::file(path, "is not a regular file"));
+    }
+    if found.len() == 0 {
+        return Err(Error::file(path, "is empty"));
+    }
+    Ok((File::open(path).map_err(Error::io(path))?, found.len()))
+}
+
+/// Refuses `packed` bytes that expand to an implausible `expanded`.
+pub fn check_expansion(packed: u64, expanded: u64) -> io::Result<()> {
+    if expanded <= FREE_EXPANSION.max(packed.saturating_mul(MAX_RATIO)) {
+        return Ok(());
+    }
+    Err(io::Error::other(format!(
+        "expands past {} MiB at more than {MAX_RATIO} times its size, which is the limit for compressed data; \
+         if it is real data, store it uncompressed",
+        FREE_EXPANSION >> 20
+    )))
+}
+
+struct Counted<R>(R, u64);
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&read| self.1 += read as u64)
+    }
+}
+
+struct Gunzip(Counted<MultiGzDecoder<BufReader<Counted<File>>>>);
+
+impl Read for Gunzip {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        check_expansion(self.0.0.get_ref().get_ref().1, self.0.1)?;
+        self.0.read(buffer).map_err(|cause| io::Error::other(format!("the gzip data is cut short or damaged: {cause}")))
+    }
+}
+
+/// A file's text, with gzip undone and as UTF-8 if it has a byte-order mark.
+pub fn text(path: &Path) -> Result<Box<dyn Read>> {
+    let mut file = BufReader::with_capacity(1 << 15, Counted(open(path)?.0, 0));
+    let gzipped = file.fill_buf().map_err(Error::io(path))?.starts_with(&[0x1f, 0x8b]);
+    let bytes: Box<dyn Read> =
+        if gzipped { Box::new(Gunzip(Counted(MultiGzDecoder::new(file), 0))) } else { Box::new(file) };
+    Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
+}
+
+/// Whole records of a text file.
+#[derive(Debug, Default)]
+pub struct Chunk {
+    /// The text.
+    pub bytes: Vec<u8>,
+    /// The lines of the file before it.
+    pub lines_before: usize,
+}
+
+impl Chunk {
+    /// The number of the line in which the byte at `offset` stands.
+    pub fn line_at(&self, offset: usize) -> usize {
+        let end = if memchr::memchr(b'\n', &self.bytes).is_some() { b'\n' } else { b'\r' };
+        self.lines_before + 1 + memchr::memchr_iter(end, &self.bytes[..offset]).count()
+    }
+
+    /// Takes the first `length` bytes away.
+    pub fn split_to(&mut self, length: usize) -> Self {
+        let rest = Self { lines_before: self.line_at(length) - 1, bytes: self.bytes.split_off(length) };
+        std::mem::replace(self, rest)
+    }
+}
+
+/// A text file that is being read.
+pub struct Text {
+    /// Where it lies.
+    pub path: PathBuf,
+    /// Read, and not yet handed on.
+    pub head: Chunk,
+    /// Whether `head` reaches to the end of the file.
+    pub ended: bool,
+    reader: Box<dyn Read>,
+}
+
+impl Text {
+    /// Opens `path` and reads its start.
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut text = Self { path: path.into(), head: Chunk::default(), ended: false, reader: text(path)? };
+        text.read_more()?;
+        Ok(text)
+    }
+
+    /// At least doubles `head`, so that looking through it again each time stays linear.
+    pub fn read_more(&mut self) -> Result<()> {
+        if self.head.bytes.len() >= MAX_LINE {
+            let (line, limit) = (self.head.lines_before + 1, MAX_LINE >> 20);
+            let message = format!("line {line} is longer than the limit of {limit} MiB, or a quote is never closed");
+            return Err(Error::file(&self.path, message));
+        }
+        let wanted = self.head.bytes.len().max(CHUNK);
+        self.head.bytes.reserve_exact(wanted);
+        let read = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.head.bytes);
+        self.ended = read.map_err(Error::io(&self.path))? < wanted;
+        Ok(())
+    }
+
+    /// Pushes the rest of the file. `whole` gives the length of the whole records at the start of some text.
+    pub fn chunks(mut self, whole: impl Fn(&[u8]) -> usize, push: Sink<Chunk>) -> Result<()> {
+        while !self.ended {
+            let length = whole(&self.head.bytes);
+            if length > 0 {
+                push(self.head.split_to(length))?;
+            }
+            self.read_more()?;
+        }
+        push(self.head)
+    }
+}
+
+/// The length of the whole lines at the start of `text`.
+pub fn whole_lines(text: &[u8]) -> usize {
+    memchr::memrchr(b'\n', text).or_else(|| memchr::memrchr(b'\r', text)).map_or(0, |end| end + 1)
+}

@@ -1,0 +1,9 @@
+//! Tables as people save them: separators, numbers, dates and cells that a spreadsheet must not run.
+
+mod cell;
+pub mod dates;
+pub mod numbers;
+mod sheet;
+
+pub use cell::{escape_cell, is_missing, push_cell, quote, read_cell, unescape_cell};
+pub use sheet::Sheet;

@@ -1,0 +1,178 @@
+//! Delimited text: finds the separator and the header, then hands out rows.
+
+use std::path::{Path, PathBuf};
+
+use csv::ByteRecord;
+use kinless_core::{Error, Result};
+
+use super::read_cell;
+use crate::ordered::Sink;
+use crate::source::{Chunk, Text, whole_lines};
+
+/// The header must stand among this many rows, and they alone decide the separator.
+const OPENING_ROWS: usize = 60;
+/// The most columns that a table may have: a byte plot of 1,024 by 1,024 pixels, and some more.
+const MAX_COLUMNS: usize = 1_100_000;
+
+/// How the rows of a file are laid out.
+#[derive(Debug, Clone)]
+pub struct Dialect {
+    /// The file.
+    pub path: PathBuf,
+    /// The separator.
+    pub delimiter: u8,
+    /// The column names; empty for a column that has none.
+    pub header: Vec<String>,
+    raw_header: ByteRecord,
+}
+
+/// A delimited file, read up to the end of its header.
+pub struct Sheet {
+    /// Its layout.
+    pub dialect: Dialect,
+    /// Its first rows.
+    pub sample: Vec<ByteRecord>,
+    text: Text,
+}
+
+/// The first rows as one separator parts them.
+struct Reading {
+    /// Whether the header names an expected column, whether it has several columns, and how many rows agree.
+    merit: (bool, bool, usize, usize),
+    delimiter: u8,
+    header: ByteRecord,
+    end: usize,
+}
+
+impl Sheet {
+    /// Opens `path`. A row with a name that is `expected` is preferred as the header; rows above it are titles.
+    pub fn open(path: &Path, expected: impl Fn(&str) -> bool) -> Result<Self> {
+        let mut text = Text::open(path)?;
+        if text.head.bytes.iter().take(512).any(|&byte| byte == 0) {
+            return Err(Error::file(path, "is not a text table; a workbook must be saved as CSV (UTF-8) first"));
+        }
+        let lines = |text: &Text| memchr::memchr2_iter(b'\n', b'\r', &text.head.bytes).nth(3);
+        while !text.ended && lines(&text).is_none() {
+            text.read_more()?;
+        }
+        let opening = |text: &Text| if text.ended { text.head.bytes.len() } else { whole_lines(&text.head.bytes) };
+        let readings = b"|;\t,".iter().filter_map(|&it| Reading::of(&text.head.bytes[..opening(&text)], it, &expected));
+        let best =
+            readings.max_by_key(|reading| reading.merit).ok_or_else(|| Error::file(path, "has no header row"))?;
+        if best.header.len() > MAX_COLUMNS {
+            return Err(Error::file(path, format!("has more columns than the limit of {MAX_COLUMNS}")));
+        }
+        let names =
+            best.header.iter().map(|name| Ok(read_cell(name)?.trim_start_matches("# ").trim_matches('"').into()));
+        let header = names.collect::<Result<_, String>>().map_err(|why| Error::file(path, format!("header: {why}")))?;
+        text.head.split_to(best.end);
+        let sample = records(&text.head.bytes[..opening(&text)], best.delimiter).map(|(record, _)| record).collect();
+        let dialect = Dialect { path: path.into(), delimiter: best.delimiter, header, raw_header: best.header };
+        Ok(Self { dialect, sample, text })
+    }
+
+    /// Pushes the rest of the file in chunks of whole rows.
+    pub fn chunks(self, push: Sink<Chunk>) -> Result<()> {
+        self.text.chunks(|text| whole_rows(text, self.dialect.delimiter), push)
+    }
+
+    /// Visits every row, and stops at the first that is refused.
+    pub fn rows(self, mut visit: impl FnMut(&ByteRecord) -> Result<(), String>) -> Result<()> {
+        let dialect = self.dialect.clone();
+        self.chunks(&mut |chunk| {
+            dialect.rows(&chunk, |record, line| {
+                let outcome = dialect.check_width(record).and_then(|()| visit(record));
+                outcome.map_err(|why| Error::file(&dialect.path, format!("line {}: {why}", line())))
+            })
+        })
+    }
+}
+
+impl Dialect {
+    /// Visits the rows of `chunk`, each with a way to learn its line. Blank rows and repeated headers are passed over.
+    pub fn rows(
+        &self,
+        chunk: &Chunk,
+        mut visit: impl FnMut(&ByteRecord, &mut dyn FnMut() -> usize) -> Result<()>,
+    ) -> Result<()> {
+        let (mut reader, mut record) = (reader(&chunk.bytes, self.delimiter), ByteRecord::new());
+        let mut start = 0;
+        while reader.read_byte_record(&mut record).map_err(|cause| Error::file(&self.path, cause))? {
+            let comment = record.len() == 1 && self.header.len() > 1 && record[0].starts_with(b"#");
+            if !is_blank(&record) && !comment && record != self.raw_header {
+                let breaks = || chunk.bytes[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
+                visit(&record, &mut || chunk.line_at(start + breaks()))?;
+            }
+            start = reader.position().byte() as usize;
+        }
+        Ok(())
+    }
+
+    /// Refuses a row whose cells do not line up with the header. Empty cells at the end do no harm.
+    pub fn check_width(&self, record: &ByteRecord) -> Result<(), String> {
+        let named = self.header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        if record.len() >= named && (named..record.len()).all(|extra| record[extra].trim_ascii().is_empty()) {
+            return Ok(());
+        }
+        Err(format!("the row has {} cells, but the header names {named} columns", record.len()))
+    }
+}
+
+impl Reading {
+    fn of(text: &[u8], delimiter: u8, expected: &impl Fn(&str) -> bool) -> Option<Self> {
+        let rows: Vec<_> = records(text, delimiter).take(OPENING_ROWS).collect();
+        let agreeing = |width: usize| rows.iter().filter(|(record, _)| record.len() == width).count();
+        let (agree, width) = rows.iter().map(|(record, _)| (agreeing(record.len()), record.len())).max()?;
+        let filled = |record: &ByteRecord| record.iter().filter(|cell| !cell.trim_ascii().is_empty()).count();
+        let fullest = rows.iter().filter(|(record, _)| record.len() == width).map(|(it, _)| filled(it)).max()?;
+        let names = |record: &ByteRecord| record.iter().any(|cell| read_cell(cell).is_ok_and(expected));
+        let named = rows.iter().find(|(record, _)| filled(record) >= fullest.min(2) && names(record));
+        let (header, end) =
+            named.or_else(|| rows.iter().find(|(it, _)| filled(it) >= (fullest - 1).max(fullest.min(2))))?;
+        let merit = (named.is_some(), header.len() > 1 && header.len().abs_diff(width) < 2, agree, width);
+        Some(Self { merit, delimiter, header: header.clone(), end: *end })
+    }
+}
+
+fn reader(text: &[u8], delimiter: u8) -> csv::Reader<&[u8]> {
+    csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text)
+}
+
+/// The rows of `text` that are not blank, each with the offset of its end.
+fn records(text: &[u8], delimiter: u8) -> impl Iterator<Item = (ByteRecord, usize)> {
+    let (mut reader, mut record) = (reader(text, delimiter), ByteRecord::new());
+    std::iter::from_fn(move || {
+        while reader.read_byte_record(&mut record).ok()? {
+            if !is_blank(&record) {
+                return Some((record.clone(), reader.position().byte() as usize));
+            }
+        }
+        None
+    })
+}
+
+fn is_blank(record: &ByteRecord) -> bool {
+    record.as_slice().iter().all(|&byte| byte.is_ascii_whitespace() || byte == 0x1a)
+}
+
+/// The length of the whole rows at the start of `text`: up to the last line break that is not inside quotes.
+fn whole_rows(text: &[u8], delimiter: u8) -> usize {
+    let (mut whole, mut unquoted_from, mut quoted) = (0, 0, false);
+    let mut note_breaks = |from: usize, to: usize| match whole_lines(&text[from..to]) {
+        0 => {}
+        length => whole = from + length,
+    };
+    for at in memchr::memchr_iter(b'"', text) {
+        if quoted {
+            (quoted, unquoted_from) = (false, at + 1);
+        } else if at == unquoted_from || [delimiter, b'\n', b'\r'].contains(&text[at - 1]) {
+            // A quote opens only at the start of a cell, or again straight after closing, as in "a""b".
+            note_breaks(unquoted_from, at);
+            quoted = true;
+        }
+    }
+    if !quoted {
+        note_breaks(unquoted_from, text.len());
+    }
+    whole
+}

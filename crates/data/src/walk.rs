@@ -1,0 +1,52 @@
+//! The files under a path, in an order that does not depend on the file system.
+
+use std::path::{Path, PathBuf};
+
+use kinless_core::{Error, Result};
+use walkdir::WalkDir;
+
+/// A file that was named, or found in a folder.
+#[derive(Debug, Clone)]
+pub struct Found {
+    /// Where it lies.
+    pub path: PathBuf,
+    /// The subfolder, directly under the named folder, that it lies in.
+    pub family: Option<String>,
+    /// Whether the user named this very file.
+    pub named: bool,
+}
+
+impl Found {
+    /// Its name in lower case, without any `.gz`.
+    pub fn name(&self) -> String {
+        plain_name(&self.path)
+    }
+}
+
+/// The name of the file at `path` in lower case, without any `.gz`.
+pub fn plain_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.strip_suffix(".gz").unwrap_or(&name).to_owned()
+}
+
+/// `root` itself, or all that lies under it but for hidden files and folders. Links are followed.
+pub fn walk(root: &Path) -> impl Iterator<Item = Result<Found>> + use<'_> {
+    let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+    let shown =
+        entries.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    shown.filter_map(move |entry| match entry {
+        Ok(entry) if entry.file_type().is_dir() => None,
+        Ok(entry) => {
+            let subfolder = entry.path().strip_prefix(root).ok().filter(|_| entry.depth() > 1);
+            let family = subfolder.and_then(|path| path.iter().next()).map(|name| name.to_string_lossy().trim().into());
+            Some(Ok(Found { family, named: entry.depth() == 0, path: entry.into_path() }))
+        }
+        Err(error) => {
+            let path = error.path().unwrap_or(root).to_owned();
+            Some(Err(match error.into_io_error() {
+                Some(cause) => Error::Io { path, cause },
+                None => Error::file(path, "is a link to a folder that holds it"),
+            }))
+        }
+    })
+}
