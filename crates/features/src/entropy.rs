@@ -7,7 +7,7 @@ pub(crate) fn of_counts(counts: impl Iterator<Item = u32>, total: usize) -> f64 
 }
 
 /// One bin's part of the entropy, -p log2 p, in single precision.
-pub(crate) fn term(count: u64, total: u64) -> f32 {
+pub(crate) fn term(count: u32, total: u32) -> f32 {
     let share = count as f32 / total as f32;
     -share * share.log2()
 }

@@ -98,19 +98,19 @@ pub fn fold622(ember: &[f32]) -> Vec<f32> {
         match &block.source {
             &Source::Copy(start) => out.extend_from_slice(&ember[start..][..block.len]),
             Source::Fold(range) => {
-                let values = &ember[range.clone()];
-                out.extend((0..block.len).map(|bucket| sum(values[bucket..].iter().step_by(block.len))));
+                let mut buckets = vec![0.0; block.len];
+                for values in ember[range.clone()].chunks(block.len) {
+                    buckets.iter_mut().zip(values).for_each(|(sum, &value)| *sum += f64::from(value));
+                }
+                out.extend(buckets.iter().map(|&sum| sum as f32));
             }
             Source::Runs(range) => {
-                out.extend(ember[range.clone()].chunks(range.len() / block.len).map(|run| sum(run.iter())));
+                let runs = ember[range.clone()].chunks(range.len() / block.len);
+                out.extend(runs.map(|run| run.iter().map(|&value| f64::from(value)).sum::<f64>() as f32));
             }
         }
     }
     out
-}
-
-fn sum<'a>(values: impl Iterator<Item = &'a f32>) -> f32 {
-    values.fold(0.0, |sum, &value| sum + f64::from(value)) as f32
 }
 
 /// A name and its blocks, which come in runs so that the kinds can share them.

@@ -181,7 +181,7 @@ impl From<String> for Name<'_> {
 
 /// A histogram of exactly `N` bins.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Counts<const N: usize>(pub [u64; N]);
+pub struct Counts<const N: usize>(pub [u32; N]);
 
 impl<const N: usize> Default for Counts<N> {
     fn default() -> Self {

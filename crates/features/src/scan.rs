@@ -18,6 +18,7 @@ const BLOCK: usize = 1024;
 const WINDOW: usize = 2 * BLOCK;
 /// How far a string or a marker can reach out of a block: the length of `https://`.
 const MARGIN: usize = 8;
+const SHA_BLOCK: usize = 64;
 const SHORTEST_STRING: usize = 5;
 const PRINTABLE: Range<usize> = 0x20..0x80;
 /// Added to the bin of a byte that lies in a string.
@@ -81,8 +82,15 @@ fn scan_portable(bytes: &[u8], ranges: &[Range<usize>], hasher: &mut Sha256) -> 
         };
         count_markers(padded, &mut strings);
         let bins = classify(padded, &mut strings);
-        tally.add(&bins[..block.len()]);
-        hasher.update(block);
+        // SHA-256 is a chain of dependent instructions that leaves most of the processor idle. In small
+        // alternating steps, the counting runs in that slack.
+        let (steps, rest) = block.as_chunks::<SHA_BLOCK>();
+        for (step, bins) in steps.iter().zip(bins.as_chunks::<SHA_BLOCK>().0) {
+            hasher.update(step);
+            tally.add(bins);
+        }
+        hasher.update(rest);
+        tally.add(&bins[block.len() - rest.len()..block.len()]);
 
         let now = tally.nibbles();
         if index > 0 && block.len() == BLOCK {
@@ -105,7 +113,7 @@ fn scan_portable(bytes: &[u8], ranges: &[Range<usize>], hasher: &mut Sha256) -> 
     };
     describe_characters(&tally, &mut strings);
     Scan {
-        histogram: Counts(histogram.map(u64::from)),
+        histogram: Counts(histogram),
         byteentropy,
         strings,
         entropies: ranges.iter().map(entropy_of).collect(),
@@ -172,7 +180,7 @@ fn count_markers(padded: &Padded, strings: &mut Strings) {
 #[inline(always)]
 fn add_window(histogram: &mut Counts<256>, nibbles: [u32; 16]) {
     static TERMS: LazyLock<[f32; WINDOW + 1]> =
-        LazyLock::new(|| array::from_fn(|count| entropy::term(count as u64, WINDOW as u64)));
+        LazyLock::new(|| array::from_fn(|count| entropy::term(count as u32, WINDOW as u32)));
     let table = &*TERMS;
     let (mut terms, mut len) = ([0.0; 16], 0);
     for count in nibbles {
@@ -180,20 +188,20 @@ fn add_window(histogram: &mut Counts<256>, nibbles: [u32; 16]) {
         len += usize::from(count > 0);
     }
     let row = ((4.0 * entropy::numpy_sum(&terms[..len])) as usize).min(15);
-    histogram.0[16 * row..].iter_mut().zip(nibbles).for_each(|(bin, count)| *bin += u64::from(count));
+    histogram.0[16 * row..].iter_mut().zip(nibbles).for_each(|(bin, count)| *bin += count);
 }
 
 fn describe_characters(tally: &Tally, strings: &mut Strings) {
-    let counts: [u64; 96] = array::from_fn(|character| tally.bin(IN_STRING + PRINTABLE.start + character).into());
+    let counts: [u32; 96] = array::from_fn(|character| tally.bin(IN_STRING + PRINTABLE.start + character));
     let total = counts.iter().sum();
     let terms: Vec<f32> = counts.iter().filter(|&&count| count > 0).map(|&count| entropy::term(count, total)).collect();
     // NumPy divides in double precision once the total no longer fits in 16 bits.
     strings.entropy = match u16::try_from(total) {
         Ok(_) => entropy::numpy_sum(&terms).into(),
-        Err(_) => entropy::of_counts(counts.iter().map(|&count| count as u32), total as usize),
+        Err(_) => entropy::of_counts(counts.into_iter(), total as usize),
     };
-    strings.avlength = total as f64 / strings.numstrings.max(1) as f64;
-    strings.printables = total;
+    strings.avlength = f64::from(total) / strings.numstrings.max(1) as f64;
+    strings.printables = total.into();
     strings.printabledist = Counts(counts);
 }
 

@@ -69,7 +69,7 @@ impl Vector {
 
     /// Each count over their sum, or zeros if there is nothing to count.
     fn shares<const N: usize>(&mut self, counts: &Counts<N>) {
-        let total = counts.0.iter().map(|&count| u128::from(count)).sum::<u128>().max(1) as f32;
+        let total = counts.0.iter().map(|&count| u64::from(count)).sum::<u64>().max(1) as f32;
         self.0.extend(counts.0.iter().map(|&count| count as f32 / total));
     }
 
