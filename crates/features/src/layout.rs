@@ -97,13 +97,7 @@ pub fn fold622(ember: &[f32]) -> Vec<f32> {
     for block in PE622.iter().flat_map(|(_, blocks)| blocks.iter().copied().flatten()) {
         match &block.source {
             &Source::Copy(start) => out.extend_from_slice(&ember[start..][..block.len]),
-            Source::Fold(range) => {
-                let mut buckets = vec![0.0; block.len];
-                for values in ember[range.clone()].chunks(block.len) {
-                    buckets.iter_mut().zip(values).for_each(|(sum, &value)| *sum += f64::from(value));
-                }
-                out.extend(buckets.iter().map(|&sum| sum as f32));
-            }
+            Source::Fold(range) => out.extend(folded(&ember[range.clone()], block.len)),
             Source::Runs(range) => {
                 let runs = ember[range.clone()].chunks(range.len() / block.len);
                 out.extend(runs.map(|run| run.iter().map(|&value| f64::from(value)).sum::<f64>() as f32));
@@ -112,6 +106,19 @@ pub fn fold622(ember: &[f32]) -> Vec<f32> {
     }
     out
 }
+
+/// The sums of the entries i with i mod `len` equal to 0, 1, 2 and so on.
+fn folded(values: &[f32], len: usize) -> impl Iterator<Item = f32> {
+    // Folding first to a fixed multiple of `len` gives the same sums, with vector instructions.
+    let mut wide = [0.0; FOLD_WIDTH];
+    for values in values.chunks(FOLD_WIDTH) {
+        wide.iter_mut().zip(values).for_each(|(sum, &value)| *sum += f64::from(value));
+    }
+    (0..len).map(move |bucket| wide[bucket..].iter().step_by(len).sum::<f64>() as f32)
+}
+
+/// A multiple of the length of every folded block.
+const FOLD_WIDTH: usize = 80;
 
 /// A name and its blocks, which come in runs so that the kinds can share them.
 type Group = (&'static str, &'static [&'static [Block]]);
@@ -142,6 +149,7 @@ const fn copy(name: &'static str, range: Range<usize>) -> Block {
 }
 
 const fn fold(name: &'static str, range: Range<usize>, len: usize) -> Block {
+    assert!(FOLD_WIDTH.is_multiple_of(len));
     Block { name, len, source: Source::Fold(range) }
 }
 

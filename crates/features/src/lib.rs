@@ -27,6 +27,8 @@ mod opcodes;
 mod pe;
 pub mod record;
 mod scan;
+#[cfg(feature = "synthetic")]
+pub mod synthetic;
 mod vector;
 
 pub use error::{Error, Result};

@@ -211,7 +211,11 @@ impl<'de, const N: usize> Deserialize<'de> for Counts<N> {
                 for (index, count) in counts.iter_mut().enumerate() {
                     *count = list.next_element()?.ok_or_else(|| de::Error::invalid_length(index, &self))?;
                 }
-                Ok(Counts(counts))
+                let mut len = N;
+                while list.next_element::<de::IgnoredAny>()?.is_some() {
+                    len += 1;
+                }
+                if len == N { Ok(Counts(counts)) } else { Err(de::Error::invalid_length(len, &self)) }
             }
         }
 

@@ -30,6 +30,7 @@ const TABLES: usize = 4;
 type Padded = [u8; MARGIN + BLOCK + MARGIN];
 
 /// What the bytes alone say about a file.
+#[derive(Debug, PartialEq)]
 pub(crate) struct Scan {
     pub histogram: Counts<256>,
     pub byteentropy: Counts<256>,
@@ -112,12 +113,7 @@ fn scan_portable(bytes: &[u8], ranges: &[Range<usize>], hasher: &mut Sha256) -> 
         )
     };
     describe_characters(&tally, &mut strings);
-    Scan {
-        histogram: Counts(histogram),
-        byteentropy,
-        strings,
-        entropies: ranges.iter().map(entropy_of).collect(),
-    }
+    Scan { histogram: Counts(histogram), byteentropy, strings, entropies: ranges.iter().map(entropy_of).collect() }
 }
 
 /// The block at `start`, for a place where it or its margins reach outside the file.
@@ -249,5 +245,16 @@ impl Tally {
             *nibble = counts.iter().sum();
         }
         nibbles
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_portable_code_agrees_with_the_code_chosen_for_this_processor() {
+        let (bytes, ranges) = (include_bytes!("scan.rs"), [0..10, 5..3000]);
+        assert_eq!(scan_portable(bytes, &ranges, &mut Sha256::new()), scan(bytes, &ranges, &mut Sha256::new()));
     }
 }

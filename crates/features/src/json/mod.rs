@@ -3,7 +3,14 @@
 mod v2;
 mod v3;
 
-use crate::{Result, VectorKind};
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+use crate::{Error, Result, VectorKind};
+
+/// Sixteen times the longest path of classic Windows, which leaves room for escapes and for junk.
+const MAX_LIBRARY_NAME: usize = 4160;
 
 /// The dataset whose layout a line has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -62,23 +69,26 @@ pub struct Metadata {
 
 /// Reads one line of EMBER 2018, MOTIF or EMBER2024. Every value of the vector is finite.
 pub fn parse_json_record(line: &[u8]) -> Result<JsonRecord> {
-    use serde::de::Error as _;
     // Checking the whole line at once is much quicker than checking each of its names.
-    let line = str::from_utf8(line).map_err(serde_json::Error::custom)?;
-    let record = if is_v3(line) { v3::parse(line)? } else { v2::parse(line)? };
-    // Half the range of f32 per value would still overflow when folded; no real field passes 2^64.
-    if record.vector.iter().fold(false, |any, value| any | (value.abs() > 1e30) | value.is_nan()) {
-        return Err(serde_json::Error::custom("a number is out of range").into());
+    let line = simdutf8::basic::from_utf8(line).map_err(|_| Error::Record("the line is not UTF-8".into()))?;
+    let (format, record, metadata) = if is_v3(line) { v3::parse(line)? } else { v2::parse(line)? };
+    // A library's name is hashed again for each of its functions, which must not take quadratic time.
+    if record.imports.0.iter().any(|(library, _)| library.len() > MAX_LIBRARY_NAME) {
+        return Err(Error::Record(format!("a library name is longer than {MAX_LIBRARY_NAME} bytes")));
     }
-    Ok(record)
+    let vector = record.vector();
+    // No real field passes 2^64. Far below the largest f32, the sums of folding stay finite too.
+    if vector.iter().fold(false, |any, value| any | (value.abs() > 1e30) | value.is_nan()) {
+        return Err(Error::Record("a number is out of range".into()));
+    }
+    Ok(JsonRecord { format, vector, metadata })
 }
 
 /// Whether the line has an object under the key `string_counts`. A sample cannot fake that with its names:
 /// the only keys that it controls are those of libraries, which hold lists.
 fn is_v3(line: &str) -> bool {
     const KEY: &str = "\"string_counts\"";
-    static FINDER: std::sync::LazyLock<memchr::memmem::Finder> =
-        std::sync::LazyLock::new(|| memchr::memmem::Finder::new(KEY));
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(KEY));
     FINDER.find_iter(line.as_bytes()).any(|at| {
         line[at + KEY.len()..].trim_start().strip_prefix(':').is_some_and(|value| value.trim_start().starts_with('{'))
     })

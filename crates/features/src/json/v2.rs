@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer};
 
-use super::{JsonFormat, JsonRecord, Metadata};
+use super::{JsonFormat, Metadata};
 use crate::record::{Counts, Directory, General, Header, Imports, Name, Record, Sections, Strings};
 
 /// The record's fields are repeated here because `#[serde(flatten)]` would buffer the whole line.
@@ -31,23 +31,21 @@ fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<S
     Deserialize::deserialize(deserializer).map(Some)
 }
 
-pub(super) fn parse(line: &str) -> serde_json::Result<JsonRecord> {
+pub(super) fn parse(line: &str) -> serde_json::Result<(JsonFormat, Record<'_>, Metadata)> {
     let line: Line = serde_json::from_str(line)?;
     let Line { histogram, byteentropy, strings, general, header, section, imports, exports, datadirectories, .. } =
         line;
     let record =
         Record { histogram, byteentropy, strings, general, header, section, imports, exports, datadirectories };
     let Line { sha256, appeared, label, avclass, reported_family, .. } = line;
-    Ok(JsonRecord {
-        format: if reported_family.is_some() { JsonFormat::Motif } else { JsonFormat::Ember2018 },
-        vector: record.vector(),
-        metadata: Metadata {
-            sha256,
-            appeared,
-            label,
-            avclass,
-            reported_family: reported_family.flatten(),
-            ..Metadata::default()
-        },
-    })
+    let format = if reported_family.is_some() { JsonFormat::Motif } else { JsonFormat::Ember2018 };
+    let metadata = Metadata {
+        sha256,
+        appeared,
+        label,
+        avclass,
+        reported_family: reported_family.flatten(),
+        ..Metadata::default()
+    };
+    Ok((format, record, metadata))
 }

@@ -5,7 +5,7 @@
 use object::pe;
 use serde::Deserialize;
 
-use super::{JsonFormat, JsonRecord, Metadata};
+use super::{JsonFormat, Metadata};
 use crate::{
     pe::names,
     record::{self, Counts, Directory, Imports, Name, Record, Sections},
@@ -97,7 +97,7 @@ struct Optional<'a> {
     sizeof_heap_commit: u64,
 }
 
-pub(super) fn parse(line: &str) -> serde_json::Result<JsonRecord> {
+pub(super) fn parse(line: &str) -> serde_json::Result<(JsonFormat, Record<'_>, Metadata)> {
     let mut line: Line = serde_json::from_str(line)?;
     let datadirectories: Vec<Directory> = line.datadirectories.into_iter().skip(1).collect();
     let has = |index: usize| datadirectories.get(index).is_some_and(|directory| directory.virtual_address != 0).into();
@@ -127,11 +127,8 @@ pub(super) fn parse(line: &str) -> serde_json::Result<JsonRecord> {
     let record =
         Record { histogram, byteentropy, strings, general, header, section, imports, exports, datadirectories };
     let Line { sha256, first_submission_date, label, family, file_type, .. } = line;
-    Ok(JsonRecord {
-        format: JsonFormat::Ember2024,
-        vector: record.vector(),
-        metadata: Metadata { sha256, first_submission_date, label, family, file_type, ..Metadata::default() },
-    })
+    let metadata = Metadata { sha256, first_submission_date, label, family, file_type, ..Metadata::default() };
+    Ok((JsonFormat::Ember2024, record, metadata))
 }
 
 impl From<Strings> for record::Strings {
