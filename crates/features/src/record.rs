@@ -207,12 +207,9 @@ impl<'de, const N: usize> Deserialize<'de> for Counts<N> {
             }
 
             fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
-                let mut counts = [0; N];
-                for (index, count) in counts.iter_mut().enumerate() {
-                    *count = list.next_element()?.ok_or_else(|| de::Error::invalid_length(index, &self))?;
-                }
-                let mut len = N;
-                while list.next_element::<de::IgnoredAny>()?.is_some() {
+                let (mut counts, mut len) = ([0; N], 0);
+                while let Some(count) = list.next_element()? {
+                    counts[len % N] = count;
                     len += 1;
                 }
                 if len == N { Ok(Counts(counts)) } else { Err(de::Error::invalid_length(len, &self)) }
