@@ -1,0 +1,102 @@
+//! A 2-D map of an embedding.
+//!
+//! Each row is pulled towards its nearest neighbours and pushed from rows drawn at random, under the Cauchy kernel, as in
+//! LargeVis (Tang et al., 2016) and UMAP (McInnes et al., 2018). Starting from the first two principal components keeps
+//! the coarse arrangement of the clusters.
+
+use kinless_core::{Rng, Seed};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+use rand::RngExt;
+
+/// The most rows that [`project`] is meant for. Its time and memory grow with their square.
+pub const MAP_ROWS: usize = 1500;
+
+/// Wider embeddings are folded to this many columns, which keeps distances to within about a tenth.
+const WIDTH: usize = 256;
+const NEIGHBOURS: usize = 12;
+const EPOCHS: usize = 150;
+/// Pushes for each pull.
+const PUSHES: usize = 4;
+
+/// Places each row of `embedding` on a plane, so that neighbours stay together. The same seed gives the same map.
+/// A value that is not finite counts as 0.
+pub fn project(embedding: ArrayView2<f32>, seed: Seed) -> Vec<[f32; 2]> {
+    let (count, mut rng) = (embedding.nrows(), seed.rng());
+    if count < 2 || embedding.ncols() == 0 {
+        return vec![[0.0; 2]; count];
+    }
+    let rows = fold(embedding, &mut rng);
+    let neighbours = neighbours(&rows, &mut rng);
+    let mut places = principal_plane(rows, &mut rng);
+    for epoch in 0..EPOCHS {
+        let rate = 0.5 * (1.0 - epoch as f32 / EPOCHS as f32);
+        for &(row, neighbour) in &neighbours {
+            let pull = step(places[row], places[neighbour], |square| -2.0 / (1.0 + square));
+            for axis in 0..2 {
+                places[neighbour][axis] -= rate * pull[axis];
+            }
+            let pushes: [_; PUSHES] = std::array::from_fn(|_| {
+                step(places[row], places[rng.random_range(0..count)], |square| 2.0 / ((0.05 + square) * (1.0 + square)))
+            });
+            for axis in 0..2 {
+                places[row][axis] += rate * (pull[axis] + pushes.iter().map(|push| push[axis]).sum::<f32>());
+            }
+        }
+    }
+    places
+}
+
+/// The move of `place` away from `other`, given its strength at their squared distance.
+fn step(place: [f32; 2], other: [f32; 2], strength: impl Fn(f32) -> f32) -> [f32; 2] {
+    let apart = [place[0] - other[0], place[1] - other[1]];
+    let strength = strength(apart[0] * apart[0] + apart[1] * apart[1]);
+    apart.map(|along| strength * along)
+}
+
+/// The rows centred, scaled so that no square overflows, and at most [`WIDTH`] wide by adding columns with random signs.
+fn fold(embedding: ArrayView2<f32>, rng: &mut Rng) -> Array2<f32> {
+    let largest =
+        embedding.iter().filter(|value| value.is_finite()).fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));
+    let signs: Vec<f32> = (0..embedding.ncols()).map(|_| if rng.random() { 1.0 } else { -1.0 }).collect();
+    let mut rows = Array2::<f32>::zeros((embedding.nrows(), embedding.ncols().min(WIDTH)));
+    for ((row, column), value) in embedding.indexed_iter().filter(|(_, value)| value.is_finite()) {
+        rows[[row, column % WIDTH]] += signs[column] * value / largest;
+    }
+    let mean = rows.sum_axis(Axis(0)) / rows.nrows() as f32;
+    rows - mean
+}
+
+/// Each row paired with its nearest others.
+fn neighbours(rows: &Array2<f32>, rng: &mut Rng) -> Vec<(usize, usize)> {
+    let products = rows.dot(&rows.t());
+    let norms = products.diag().to_vec();
+    let nearest = NEIGHBOURS.min(rows.nrows() - 1);
+    let mut pairs = Vec::new();
+    for (row, products) in products.outer_iter().enumerate() {
+        // Ties are broken at random, or all copies of a row would cling to the same few.
+        let others = (0..norms.len()).filter(|&other| other != row);
+        let mut others: Vec<_> =
+            others.map(|other| (norms[other] - 2.0 * products[other], rng.random::<u32>(), other)).collect();
+        others.select_nth_unstable_by(nearest - 1, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        pairs.extend(others[..nearest].iter().map(|other| (row, other.2)));
+    }
+    pairs
+}
+
+/// The first two principal components by power iteration, about 10 wide and slightly jittered to part equal rows.
+fn principal_plane(mut rows: Array2<f32>, rng: &mut Rng) -> Vec<[f32; 2]> {
+    let unit = |vector: Array1<f32>| &vector / vector.dot(&vector).sqrt().max(1e-20);
+    let mut places = vec![[0.0; 2]; rows.nrows()];
+    for axis in 0..2 {
+        let covariance = rows.t().dot(&rows);
+        let start = Array1::from_shape_simple_fn(rows.ncols(), || rng.random::<f32>() - 0.5);
+        let direction = (0..30).fold(start, |direction, _| unit(covariance.dot(&direction)));
+        let along = rows.dot(&direction);
+        let spread = unit(along.clone()) * 5.0 * (places.len() as f32).sqrt();
+        for (index, mut row) in rows.outer_iter_mut().enumerate() {
+            row.scaled_add(-along[index], &direction);
+            places[index][axis] = spread[index].clamp(-15.0, 15.0) + 0.1 * rng.random::<f32>();
+        }
+    }
+    places
+}
