@@ -1,0 +1,200 @@
+//! Random forests (Breiman 2001) and extremely randomised trees (Geurts, Ernst and Wehenkel 2006).
+//!
+//! Each tree is grown on Gini impurity until its leaves are pure. A family's probability is its share of the leaf
+//! that a row reaches, averaged over the trees.
+
+mod columns;
+mod grow;
+mod split;
+mod tree;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use kinless_core::{
+    Archive, Build, Classifier, Component, Error, InputKind, Inputs, Model, Need, Outputs, Registry, Result, Session,
+    Training, ensure,
+};
+use kinless_encode::{Encoder, Encoding};
+use ndarray::{Array2, ArrayView2, Axis};
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use columns::Columns;
+use grow::Growth;
+use tree::Tree;
+
+/// Added to each share before its logarithm, so that a family without a vote has a finite logit.
+const TINY: f64 = 1e-6;
+/// Rows that go through each tree together. They stay in cache while the trees pass by.
+const BLOCK: usize = 256;
+/// Far above any real set. It keeps a damaged count from becoming an allocation.
+const MOST_FAMILIES: usize = 1 << 20;
+
+/// How a node's cut is chosen on each candidate feature.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Split {
+    /// The best cut: a random forest.
+    Best,
+    /// A uniform cut within the node's range: extra trees.
+    Random,
+}
+
+/// The classifier `forest`.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Forest {
+    /// How many trees, up to 10,000.
+    pub trees: usize,
+    /// `best` grows a random forest and `random` grows extra trees.
+    pub split: Split,
+    /// Features drawn at each node. The default is the square root of their number.
+    pub features: Option<usize>,
+    /// The fewest training rows in a leaf. A row that the bootstrap drew twice counts twice.
+    pub min_leaf: u32,
+    /// Grow each tree on rows drawn with replacement. The default is true for `best` and false for `random`.
+    pub bootstrap: Option<bool>,
+    /// How inputs become a matrix.
+    pub encoding: Encoding,
+}
+
+impl Default for Forest {
+    fn default() -> Self {
+        Self {
+            trees: 200,
+            split: Split::Best,
+            features: None,
+            min_leaf: 1,
+            bootstrap: None,
+            encoding: Encoding::default(),
+        }
+    }
+}
+
+impl Component for Forest {
+    const NAME: &str = "forest";
+    const SUMMARY: &str = "A random forest or extra trees, with vote shares and leaves";
+    const CITATION: &str = "Breiman 2001, Random Forests; Geurts et al. 2006, Extremely Randomized Trees";
+
+    fn check(&self) -> Result<()> {
+        ensure((1..=10_000).contains(&self.trees), "trees", "from 1 to 10,000")?;
+        ensure(self.features != Some(0), "features", "at least 1")?;
+        ensure(self.min_leaf > 0, "min_leaf", "at least 1")?;
+        self.encoding.check().map_err(|error| error.under("encoding"))
+    }
+}
+
+impl Build<dyn Classifier> for Forest {
+    fn build(&mut self, _: &Registry) -> Result<Box<dyn Classifier>> {
+        Ok(Box::new(self.clone()))
+    }
+}
+
+impl Classifier for Forest {
+    fn accepts(&self, kind: InputKind, _: bool) -> Result<()> {
+        self.encoding.accepts(kind)
+    }
+
+    fn offers(&self) -> Vec<Need> {
+        vec![Need::Inputs, Need::Leaves]
+    }
+
+    fn fingerprints(&self, inputs: &Inputs) -> Option<Vec<u128>> {
+        self.encoding.fingerprints(inputs)
+    }
+
+    fn fit(&self, training: Training) -> Result<Box<dyn Model>> {
+        let (encoder, values) = self.encoding.fit(&training.train.inputs)?;
+        if values.is_empty() {
+            return Err(Error::failed("a forest needs at least one training row and one feature"));
+        }
+        let families = training.families.len();
+        let growth = Growth {
+            columns: Columns::new(values, &training.train.labels),
+            families,
+            split: self.split,
+            features: self.features.unwrap_or(encoder.width().isqrt()),
+            min_leaf: self.min_leaf,
+            bootstrap: self.bootstrap.unwrap_or(self.split == Split::Best),
+        };
+        let done = AtomicUsize::new(0);
+        let grow = |index| {
+            let tree = growth.tree(training.seed.with(index));
+            training.session.progress(done.fetch_add(1, Ordering::Relaxed) + 1, self.trees);
+            tree
+        };
+        let trees = (0..self.trees).into_par_iter().with_max_len(1).map(grow).collect();
+        Ok(Box::new(Grown { encoder, families, trees }))
+    }
+
+    fn load(&self, archive: &Archive, _: &dyn Session) -> Result<Box<dyn Model>> {
+        let encoder: Encoder = archive.get("encoder")?;
+        let families: usize = archive.get("families")?;
+        if !(1..=MOST_FAMILIES).contains(&families) || encoder.width() == 0 {
+            return Err(tree::damaged());
+        }
+        let read = |index| Tree::from_bytes(archive.bytes(&tree_entry(index))?, encoder.width(), families);
+        let trees: Vec<Tree> = (0..self.trees).into_par_iter().map(read).collect::<Result<_>>()?;
+        Ok(Box::new(Grown { encoder, families, trees }))
+    }
+}
+
+fn tree_entry(index: usize) -> String {
+    format!("trees/{index}")
+}
+
+struct Grown {
+    encoder: Encoder,
+    families: usize,
+    trees: Vec<Tree>,
+}
+
+impl Grown {
+    /// Fills in the logits, `[rows, families]`, and returns the leaves, `[trees, rows]`.
+    fn vote(&self, rows: ArrayView2<f32>, logits: &mut [f32]) -> Array2<u32> {
+        let values = rows.to_slice().expect("an encoder yields row-major values");
+        let mut leaves = vec![0; self.trees.len() * rows.nrows()];
+        let mut shares = vec![0.0; logits.len()];
+        for (tree, leaves) in self.trees.iter().zip(leaves.chunks_mut(rows.nrows())) {
+            tree.descend(values, rows.ncols(), leaves);
+            leaves.iter().zip(shares.chunks_mut(self.families)).for_each(|(&leaf, shares)| tree.vote(leaf, shares));
+        }
+        for (logit, share) in logits.iter_mut().zip(shares) {
+            *logit = (share / self.trees.len() as f64 + TINY).ln() as f32;
+        }
+        Array2::from_shape_vec((self.trees.len(), rows.nrows()), leaves).expect("one leaf per tree and row")
+    }
+}
+
+impl Model for Grown {
+    fn outputs(&self, inputs: &Inputs, needs: &[Need]) -> Result<Outputs> {
+        let values = self.encoder.encode(inputs)?;
+        let mut logits = Array2::zeros((values.nrows(), self.families));
+        let kept_trees = if needs.contains(&Need::Leaves) { self.trees.len() } else { 0 };
+        let mut leaves = Array2::zeros((values.nrows(), kept_trees));
+        let blocks: Vec<_> = values
+            .axis_chunks_iter(Axis(0), BLOCK)
+            .zip(logits.axis_chunks_iter_mut(Axis(0), BLOCK))
+            .zip(leaves.axis_chunks_iter_mut(Axis(0), BLOCK))
+            .collect();
+        blocks.into_par_iter().for_each(|((rows, logits), mut leaves)| {
+            let reached = self.vote(rows, logits.into_slice().expect("the logits are row-major"));
+            if kept_trees > 0 {
+                leaves.assign(&reached.t());
+            }
+        });
+        Ok(Outputs {
+            logits,
+            inputs: needs.contains(&Need::Inputs).then_some(values),
+            leaves: (kept_trees > 0).then_some(leaves),
+            ..Outputs::default()
+        })
+    }
+
+    fn save(&self) -> Result<Archive> {
+        let archive = Archive::default().with("encoder", &self.encoder)?.with("families", &self.families)?;
+        let trees = self.trees.iter().enumerate();
+        Ok(trees.fold(archive, |archive, (index, tree)| archive.with_bytes(&tree_entry(index), tree.to_bytes())))
+    }
+}
