@@ -1,11 +1,25 @@
-//! Novelty detectors and threshold rules.
+//! Novelty detectors and threshold rules, and the parts that they are made of.
+//!
+//! A plug-in can build on [`linear`], [`Gaussians`], [`Neighbours`] and [`logits`], keep big arrays with [`packed`],
+//! and test itself with [`contract::check`].
 
 mod acceptance;
+pub mod contract;
 mod detectors;
+mod gaussians;
+pub mod linear;
+pub mod logits;
+mod neighbours;
+pub mod packed;
+mod shaping;
+mod space;
 
 use kinless_core::{Registry, ThresholdRule};
 
 pub use acceptance::Acceptance;
+pub use gaussians::{Gaussians, Spread};
+pub use neighbours::{Metric, Neighbour, Neighbours};
+pub use space::Space;
 
 /// Adds this crate's detectors and threshold rules.
 pub fn register(registry: Registry) -> Registry {
