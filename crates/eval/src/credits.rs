@@ -53,7 +53,8 @@ impl Credits {
         })
     }
 
-    /// The credits of AUROC, where it is defined: the share of the other group that each sample is ranked rightly against.
+    /// The credits of AUROC, where it is defined.
+    /// Each is the share of the other group that its sample is ranked rightly against.
     pub fn auroc(predictions: &Predictions) -> Option<Self> {
         let (sweep, total) = (Sweep::of(predictions), Outcome::of(predictions).total);
         Self::new(predictions, 2, 1.0, |row, counts| {

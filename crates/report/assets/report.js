@@ -52,6 +52,20 @@ document.addEventListener("input", ({ target }) => {
   refresh();
 });
 
+// A cell of a large matrix is far from its names, so pointing at it looks them up along its row and column.
+document.addEventListener("mouseover", ({ target }) => {
+  const plot = target.closest(".matrix .plot");
+  if (!plot) return;
+  const name = (axis, size, selector) => {
+    const offset = (text) => text.getAttribute(axis) - target.getAttribute(axis);
+    const inLine = (text) => offset(text) > 0 && offset(text) < target.getAttribute(size);
+    return [...plot.querySelectorAll(`text[text-anchor="end"]${selector}`)].find(inLine)?.textContent.trim();
+  };
+  const isCell = target.matches("rect") && target.getAttribute("fill") !== "#FFFFFF";
+  const [row, column] = isCell ? [name("y", "height", ":not([transform])"), name("x", "width", "[transform]")] : [];
+  plot.title = row && column ? `${row}, named as ${column}` : "";
+});
+
 document.addEventListener("click", ({ target }) => {
   const row = target.closest("tr[data-entry]");
   if (row) {

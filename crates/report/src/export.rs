@@ -10,6 +10,11 @@ use crate::table::Table;
 use crate::tables::{data, failures, ranking};
 use crate::{tally, text};
 
+/// A page-wide figure at a width where its lettering stays legible across a paper's two columns.
+fn narrow(figure: Figure) -> Figure {
+    Figure { size: (760.0, figure.size.1), ..figure }
+}
+
 /// Names and contents.
 #[derive(Default)]
 struct Files(Vec<(String, String)>);
@@ -44,8 +49,8 @@ impl Files {
         for entry in board.principals() {
             let name = |kind: &str| format!("{kind}-{}-{}", entry.id + 1, text::slug(&entry.label()));
             self.table(name("unknown-families"), failures::unknown_families(&tally::unknown(entry)));
-            self.figure(name("trade-off"), threshold::trade_off(entry))?;
-            self.figure(name("scores"), scores::histogram(&entry.draws[0]))?;
+            self.figure(name("trade-off"), narrow(threshold::trade_off(entry)))?;
+            self.figure(name("scores"), scores::histogram(&entry.draws[0]).map(narrow))?;
         }
         for entry in board.methods() {
             let name = |kind: &str| format!("{kind}-{}-{}", entry.id + 1, text::slug(&entry.method));

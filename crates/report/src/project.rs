@@ -1,8 +1,7 @@
 //! A 2-D map of an embedding.
 //!
-//! Each row is pulled towards its nearest neighbours and pushed from rows drawn at random, under the Cauchy kernel, as in
-//! LargeVis (Tang et al., 2016) and UMAP (McInnes et al., 2018). Starting from the first two principal components keeps
-//! the coarse arrangement of the clusters.
+//! Each row is pulled towards its nearest neighbours and pushed from rows drawn at random, under the Cauchy kernel,
+//! as in LargeVis and UMAP. Starting from the first two principal components keeps the coarse arrangement of the clusters.
 
 use kinless_core::{Rng, Seed};
 use ndarray::{Array1, Array2, ArrayView2, Axis};
@@ -53,7 +52,7 @@ fn step(place: [f32; 2], other: [f32; 2], strength: impl Fn(f32) -> f32) -> [f32
     apart.map(|along| strength * along)
 }
 
-/// The rows centred, scaled so that no square overflows, and at most [`WIDTH`] wide by adding columns with random signs.
+/// The rows centred, scaled so that no square overflows, and folded to [`WIDTH`] columns with random signs.
 fn fold(embedding: ArrayView2<f32>, rng: &mut Rng) -> Array2<f32> {
     let largest =
         embedding.iter().filter(|value| value.is_finite()).fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));

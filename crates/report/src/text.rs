@@ -34,7 +34,8 @@ pub fn significant(value: f64, digits: usize) -> String {
         "0".into()
     } else if (1e-3..1e6).contains(&value.abs()) {
         let decimals = (digits as f64 - 1.0 - value.abs().log10().floor()).max(0.0) as usize;
-        format!("{value:.decimals$}")
+        let text = format!("{value:.decimals$}");
+        if decimals > 0 { text.trim_end_matches('0').trim_end_matches('.').into() } else { text }
     } else {
         format!("{value:.*e}", digits - 1)
     };

@@ -15,8 +15,8 @@ pub const CLOSE: usize = 25;
 /// The most families whose names stay legible.
 pub const WHOLE: usize = 120;
 
-/// Each family's row in percent. Past `limit` families, those that take part in the fewest errors share the last row and
-/// column, whose common cell counts as right only what was named rightly. `None` without known samples.
+/// Each family's row in percent. Past `limit` families, those that take part in the fewest errors share the last row
+/// and column, whose common cell counts as right only what was named rightly. `None` without known samples.
 pub fn matrix(fates: &Fates, limit: usize) -> Option<Figure> {
     let mut errors = BTreeMap::<&str, usize>::new();
     for (name, fate) in fates {
@@ -56,9 +56,11 @@ pub fn matrix(fates: &Fates, limit: usize) -> Option<Figure> {
     );
     figure.gutters = (gutter, gutter);
     figure.legend = vec![("Right".into(), Symbol::Dot, BLUE), ("Wrong".into(), Symbol::Dot, VERMILION)];
-    for line in (0..=side).map(|line| line as f64) {
-        for points in [vec![(0.0, line), (extent, line)], vec![(line, 0.0), (line, extent)]] {
-            figure.marks.push(Mark::Line { points, colour: RULE, width: 0.6 });
+    for line in 0..=side {
+        // In a large matrix, every fifth line is heavier to lead the eye.
+        let (width, line) = (if side > CLOSE + 1 && line % 5 == 0 { 1.8 } else { 0.6 }, line as f64);
+        for points in [vec![(0.0, extent - line), (extent, extent - line)], vec![(line, 0.0), (line, extent)]] {
+            figure.marks.push(Mark::Line { points, colour: RULE, width });
         }
     }
     for (row, name) in names.into_iter().enumerate() {

@@ -137,10 +137,13 @@ pub fn gallery(exhibits: &Exhibits) -> Option<String> {
             @for (row, (title, pictures)) in rows.iter().enumerate() {
                 text x="0" y=(row * row_height + 12) font-size="12" { (title) }
                 @let shown = pictures.iter().step_by((pictures.len() / GALLERY.0).max(1)).take(GALLERY.0);
-                @for (column, (picture, address)) in shown.filter_map(|picture| Some((picture, png(picture)?))).enumerate() {
+                @let shown = shown.filter_map(|picture| Some((picture, png(picture)?)));
+                @for (column, (picture, address)) in shown.enumerate() {
                     image x=(column * pitch) y=(row * row_height + 20) width="75" height="75" href=(address)
                         image-rendering="optimizeSpeed" style="image-rendering:pixelated" {}
-                    text x=(column * pitch) y=(row * row_height + 109) font-size="10" { (text::shorten(&picture.caption, 14)) }
+                    text x=(column * pitch) y=(row * row_height + 109) font-size="10" {
+                        (text::shorten(&picture.caption, 14))
+                    }
                 }
             }
         }

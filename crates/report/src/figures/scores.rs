@@ -95,15 +95,13 @@ pub fn histogram(scored: &Scored) -> Option<Figure> {
     };
     let (styles, groups): (Vec<_>, Vec<_>) =
         [("Known", BLUE, false), ("Unknown", VERMILION, true)].into_iter().filter_map(group).unzip();
-    let bins = (2 * predictions.novelty.len().isqrt()).clamp(20, 80);
+    let bins = (2 * predictions.novelty.len().isqrt()).clamp(20, 60);
     let scale = Scale::fit(&groups, bins)?;
     let shares: Vec<_> = groups.iter().map(|group| scale.shares(group, bins)).collect();
 
-    let y = Axis::new(
-        "Share of the group (%)",
-        0.0..1.05 * shares.iter().flatten().fold(0.0, |most, share| share.max(most)),
-    );
-    let mut figure = Figure::new((WIDE, 230.0), scale.axis(&scored.draw.name), y);
+    let y =
+        Axis::new("Share of group (%)", 0.0..1.05 * shares.iter().flatten().fold(0.0, |most, share| share.max(most)));
+    let mut figure = Figure::new((WIDE, 200.0), scale.axis(&scored.draw.name), y);
     for (((name, colour), shares), group) in styles.into_iter().zip(shares).zip(&groups) {
         let edge = |bin: usize| bin as f64 / bins as f64;
         let tops: Vec<Point> =

@@ -78,7 +78,7 @@ pub fn trade_off(entry: &Entry) -> Figure {
     });
     let lowest = lines.iter().flatten().map(|point| point.1).fold(50.0, f64::min);
     let x = Axis::new("Threshold, as the least share of known test samples that it accepts (%)", acceptance(0)..100.0);
-    let mut figure = Figure::new((WIDE, 320.0), x, Axis::new("Rate (%)", (lowest / 10.0).floor() * 10.0..100.0));
+    let mut figure = Figure::new((WIDE, 290.0), x, Axis::new("Rate (%)", (lowest / 10.0).floor() * 10.0..100.0));
     for ((name, _, colour), points) in RATES.into_iter().zip(lines) {
         figure.line(name, points, colour, if colour == INK { 2.4 } else { 1.6 });
     }

@@ -16,14 +16,16 @@ const HISTOGRAMS: usize = 5;
 /// The slider, its read-outs and the figures that follow it.
 pub fn threshold(board: &Board, entry: &Entry) -> Result<Markup> {
     let mut trade = String::from(
-        "One cut-off for all families, found in each draw for the chosen share, with rates averaged over draws. Accuracy on \
-         accepted samples counts an accepted unknown as wrong. The calibrated threshold saw only known validation samples; \
-         the oracle is each draw’s best cut-off for the test labels, so it is a bound and no result.",
+        "One cut-off for all families, found in each draw for the chosen share, with rates averaged over draws. \
+         Accuracy on accepted samples counts an accepted unknown as wrong. The calibrated threshold saw only known \
+         validation samples; the oracle is each draw’s best cut-off for the test labels, so it is not a result that \
+         anyone could reach.",
     );
     if entry.draws.iter().any(Scored::per_family) {
         trade += " This method calibrates a threshold per family, so its calibrated point need not lie on the curves.";
     }
-    let spread = "Scores have their own scale in each draw. Samples right of the line are rejected. The end bins hold what lies beyond them.";
+    let spread = "Scores have their own scale in each draw. Samples right of the line are rejected. The end bins hold \
+                  what lies beyond them.";
     let histograms = entry.draws.iter().take(HISTOGRAMS);
     let histograms =
         histograms.map(|scored| Ok((scored.draw.name.clone(), figure(scores::histogram(scored), spread)?)));
@@ -38,7 +40,9 @@ pub fn threshold(board: &Board, entry: &Entry) -> Result<Markup> {
                 @if Stop::Calibrated.mean(entry, rate).or(Stop::Step(STEPS).mean(entry, rate)).is_some() {
                     div style={ "border-color:rgb(" (colour.0) "," (colour.1) "," (colour.2) ")" } {
                         dt { (name) }
-                        dd data-values=(serde_json::json!(values)) { (text::percent(Stop::Calibrated.mean(entry, rate))) }
+                        dd data-values=(serde_json::json!(values)) {
+                            (text::percent(Stop::Calibrated.mean(entry, rate)))
+                        }
                     }
                 }
             }
@@ -51,7 +55,8 @@ pub fn threshold(board: &Board, entry: &Entry) -> Result<Markup> {
                 }
             }
         }
-        input.slider type="range" min="0" max=(STEPS) autocomplete="off" aria-label="Threshold: accept more known samples";
+        input.slider type="range" min="0" max=(STEPS) autocomplete="off"
+            aria-label="Threshold: accept more known samples";
         (figure(trade_off(entry), &trade)?)
         (switch("draw", "Scores in", histograms.collect::<Result<_>>()?)?)
         div.pair {
@@ -83,7 +88,7 @@ pub fn known_families(entry: &Entry) -> Result<Markup> {
     }
     Ok(html! {
         h3 { "Known families" }
-        div.flow { div { (switch("confusion", "Matrix of", views)?) } (failures::confusions(&fates)) }
+        div.flow { div.matrix { (switch("confusion", "Matrix of", views)?) } (failures::confusions(&fates)) }
     })
 }
 
@@ -98,7 +103,7 @@ pub fn exhibits(entry: &Entry) -> Result<Markup> {
         @if let Some(svg) = gallery { figure { div.plot { (PreEscaped(svg)) } } }
         div.pair {
             @if let Some((map, draw)) = map {
-                (figure(map, &format!("A sample of the embedding in {draw}. Neighbours stay together; wider distances mean little."))?)
+                (figure(map, &format!("A sample of the embedding in {draw}. Only short distances mean much."))?)
             }
             (figure(training, &format!("Training in {}.", first.draw.name))?)
         }

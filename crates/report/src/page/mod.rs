@@ -40,11 +40,19 @@ pub fn render(study: &Study) -> Result<String> {
                 }
                 @if !failures.is_empty() {
                     details.warning open[failures.len() <= 5] {
-                        summary { (text::counted(failures.len(), "trial or detector", "trials or detectors")) " failed" }
-                        ul { @for (name, failure) in failures { li { @if study.runs.len() > 1 { (name) ": " } (failure) } } }
+                        summary {
+                            (text::counted(failures.len(), "trial or detector", "trials or detectors")) " failed"
+                        }
+                        ul {
+                            @for (name, failure) in failures { li { @if study.runs.len() > 1 { (name) ": " } (failure) } }
+                        }
                     }
                 }
-                @if study.boards.is_empty() { p.verdict { "No trial finished, so there is nothing to rank." } } @else { (results(study)?) }
+                @if study.boards.is_empty() {
+                    p.verdict { "No trial finished, so there is nothing to rank." }
+                } @else {
+                    (results(study)?)
+                }
                 section #data {
                     h2 { "The data" }
                     @for (name, run) in &study.runs {
@@ -52,7 +60,7 @@ pub fn render(study: &Study) -> Result<String> {
                         (intake(run))
                     }
                 }
-                footer { "Made by kinless " (env!("CARGO_PKG_VERSION")) ". This file is complete in itself and opens offline." }
+                footer { "Made by kinless " (env!("CARGO_PKG_VERSION")) "." }
             } script { (PreEscaped(include_str!("../../assets/report.js"))) } }
         }
     };
@@ -61,9 +69,10 @@ pub fn render(study: &Study) -> Result<String> {
 
 fn results(study: &Study) -> Result<Markup> {
     let per_board = |content: &dyn Fn(&Board) -> Result<Markup>| -> Result<Markup> {
-        Ok(
-            html! { @for board in &study.boards { @if study.boards.len() > 1 { h3 { (board.name) } } (content(board)?) } },
-        )
+        Ok(html! { @for board in &study.boards {
+            @if study.boards.len() > 1 { h3 { (board.name) } }
+            (content(board)?)
+        } })
     };
     let per_entry = |content: fn(&Board, &Entry) -> Result<Markup>| {
         slot(
@@ -84,12 +93,16 @@ fn results(study: &Study) -> Result<Markup> {
     Ok(html! {
         section #best {
             h2 { "Which method is best?" }
-            @if study.boards.len() > 1 { p.note { "These runs read different data, so each dataset is ranked on its own." } }
+            @if study.boards.len() > 1 {
+                p.note { "These runs read different data, so each dataset is ranked on its own." }
+            }
             (per_board(&standings::best)?)
         }
         section #sure { h2 { "How sure is that?" } (per_board(&standings::sure)?) }
         div {
-            div.chooser { (parts::select("entry", "Showing", study.entries().map(|(_, entry)| (entry.id, entry.label())))) }
+            div.chooser {
+                (parts::select("entry", "Showing", study.entries().map(|(_, entry)| (entry.id, entry.label()))))
+            }
             section #threshold { h2 { "What does each threshold cost?" } (per_entry(details::threshold)?) }
             section #failures {
                 h2 { "Where does it fail?" }
@@ -98,7 +111,10 @@ fn results(study: &Study) -> Result<Markup> {
             }
             section #inside { h2 { "What did it learn?" } (per_method(details::exhibits)?) }
         }
-        section #costs { h2 { "What did each method cost?" } (per_board(&|board| Ok(html! { (ranking::costs(board)) }))?) }
+        section #costs {
+            h2 { "What did each method cost?" }
+            (per_board(&|board| Ok(html! { (ranking::costs(board)) }))?)
+        }
     })
 }
 
@@ -122,16 +138,24 @@ fn intake(run: &Run) -> Markup {
     html! {
         dl.tiles {
             @for (name, count) in facts { div { dt { (name) } dd { (text::count(count)) } } }
-            @for (reason, count) in &intake.left_out { div { dt { "Left out: " (reason) } dd { (text::count(*count)) } } }
+            @for (reason, count) in &intake.left_out {
+                div { dt { "Left out: " (reason) } dd { (text::count(*count)) } }
+            }
         }
         (data::draws(run))
         details { summary { "Families" } (data::families(run)) }
         @if !intake.failures.is_empty() {
             details {
-                summary { "Unreadable files" @if intake.failures.len() > LISTED_FILES { ": the first " (LISTED_FILES) } }
+                summary {
+                    "Unreadable files" @if intake.failures.len() > LISTED_FILES { ": the first " (LISTED_FILES) }
+                }
                 ul { @for failure in intake.failures.iter().take(LISTED_FILES) { li { (failure) } } }
             }
         }
-        details { summary { "The resolved experiment" } pre { (run.experiment) } p.note { "Data checksum: " (data.checksum) } }
+        details {
+            summary { "The resolved experiment" }
+            pre { (run.experiment) }
+            p.note { "Data checksum: " (data.checksum) }
+        }
     }
 }

@@ -28,7 +28,9 @@ pub fn slot(name: &str, variants: impl Iterator<Item = Result<Variant>>) -> Resu
         @for (index, variant) in variants.enumerate() {
             @let Variant { keys, content } = variant?;
             @if index == 0 { div { (content) } }
-            script type="application/gzip" data-keys={ @for key in keys { (key) " " } } { (pack(&content).map_err(Error::failed)?) }
+            script type="application/gzip" data-keys={ @for key in keys { (key) " " } } {
+                (pack(&content).map_err(Error::failed)?)
+            }
         }
     } })
 }

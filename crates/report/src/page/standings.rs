@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use super::parts::{figure, switch};
 use crate::compare::{Gap, Headline};
 use crate::figures::overview;
-use crate::study::Board;
+use crate::study::{Board, Entry};
 use crate::tables::ranking;
 use crate::text;
 
@@ -20,7 +20,11 @@ pub fn best(board: &Board) -> Result<Markup> {
             b { (leader.label()) }
             (if board.entries.len() > 1 { " has the highest " } else { " is the only result. Its " })
             (headline.name()) (if board.entries.len() > 1 { ", " } else { " is " })
-            b { (text::percent(headline.mean(leader))) "%" } "."
+            b { (text::percent(headline.mean(leader))) "%" }
+            @if leader.complete() && !board.entries.iter().all(Entry::complete) {
+                ", of those that finished every draw"
+            }
+            "."
             @if headline == Headline::CAcc { " No family was held out as unknown, so only closed-set figures exist." }
             @if unpaired { " Not all rows cover the same draws, so trust the paired gaps below over this order." }
         }
@@ -31,7 +35,11 @@ pub fn best(board: &Board) -> Result<Markup> {
                 "D_Acc: the mean of known samples accepted and named rightly, and unknown samples rejected."
             }
         }
-        details { summary { "Every other metric" } @if let Some(table) = ranking::open_set(board) { (table) } (ranking::closed_set(board)) }
+        details {
+            summary { "Every other metric" }
+            @if let Some(table) = ranking::open_set(board) { (table) }
+            (ranking::closed_set(board))
+        }
         (figure(overview::openness(board), openness)?)
     })
 }
@@ -44,7 +52,8 @@ pub fn sure(board: &Board) -> Result<Markup> {
     Ok(html! {
         p.verdict {
             @if let Some((entry, gap)) = gaps.first() {
-                "The lead over " b { (entry.label()) } " is " (format!("{:.2}", gap.estimate.value).replace('-', "−")) " points"
+                "The lead over " b { (entry.label()) } " is "
+                (format!("{:.2}", gap.estimate.value).replace('-', "−")) " points"
                 @match gap.estimate.interval {
                     Some((low, high)) => {
                         " (95% interval " (text::signed(low)) " to " (text::signed(high)) "): "
@@ -54,9 +63,19 @@ pub fn sure(board: &Board) -> Result<Markup> {
                     None => ", with no interval.",
                 }
                 @if gaps.len() > 1 {
-                    " The leader is clearly ahead of " (gaps.iter().filter(|(_, gap)| clear(gap)).count()) " of the " (gaps.len()) " others."
+                    @let behind = gaps.iter().filter(|(_, gap)| clear(gap)).count();
+                    " The leader is clearly ahead of "
+                    @match behind {
+                        0 => "none of the ",
+                        _ if behind == gaps.len() => "all ",
+                        _ => { (behind) " of the " }
+                    }
+                    (gaps.len()) " others."
                 }
-                @if gap.draws == 1 { " One draw cannot show how much the choice of unknown families matters: raise " code { "split.repeats" } "." }
+                @if gap.draws == 1 {
+                    " One draw cannot show how much the split and the training matter: raise "
+                    code { "split.repeats" } "."
+                }
             } @else if others.is_empty() {
                 "There is no other result to compare it with."
             } @else {

@@ -20,8 +20,8 @@ pub fn unknown_families(fates: &Fates) -> Table {
         })
     };
     Table::new(
-        "Unknown families at the calibrated threshold, pooled over draws. A caught sample is rejected; an absorbed one is \
-         accepted under a known family's name. Both are shares of the unknown family's samples.",
+        "Unknown families at the calibrated threshold, pooled over draws. A caught sample is rejected; an absorbed \
+         one is accepted under a known family's name. Both are shares of the unknown family's samples.",
     )
     .words("Unknown family", rows.iter().map(|(name, _)| **name))
     .numbers("Draws", rows.iter().map(|(_, fate)| text::count(fate.draws)))

@@ -88,8 +88,8 @@ pub fn gaps(board: &Board, reference: &Entry) -> Table {
     let gaps = |headline: Headline| -> Vec<_> { others.clone().map(|entry| headline.gap(entry, reference)).collect() };
     let leading = gaps(board.headline);
     let mut caption = format!(
-        "Each row minus {}, in points, paired over the draws that both have. A gap is bold when its 95% interval leaves \
-         out zero. Intervals are not corrected for the number of rows.",
+        "Each row minus {}, in points, paired over the draws that both have. A gap is bold when its 95% interval \
+         leaves out zero. Intervals are not corrected for the number of rows.",
         reference.label()
     );
     if leading.iter().flatten().any(|gap| gap.draws == 1) {
@@ -171,9 +171,9 @@ pub fn costs(board: &Board) -> Table {
     let own = |value: fn(&Scored) -> Option<f64>, format: fn(Option<f64>) -> String| {
         entries.iter().map(move |entry| if entry.id == entry.main { format(entry.mean(value)) } else { String::new() })
     };
-    let caption = "Costs, as means over draws. A method is trained once for all its detectors. Detecting covers fitting the \
-                   detector and scoring every row. Peak memory is the whole process's. Twins are test rows that equal a \
-                   training row as the method sees them.";
+    let caption = "Costs, as means over draws. A method is trained once for all its detectors. Detecting covers \
+                   fitting the detector and scoring every row. Peak memory is the whole process's. Twins are test \
+                   rows that equal a training row as the method sees them.";
     named(caption.into(), entries.iter().copied())
         .numbers("Train (s)", own(|scored| Some(scored.trial.cost.train_s), size))
         .numbers("Detect (s)", entries.iter().map(|entry| size(entry.mean(|scored| Some(scored.detection.detect_s)))))

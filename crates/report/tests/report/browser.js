@@ -37,6 +37,9 @@
   });
   seen.histogram = one('[data-slot="draw"] svg').textContent;
   seen.cells = every("#failures td").map((cell) => cell.textContent);
+  const cell = every(".matrix rect").at(-1);
+  cell.dispatchEvent(new Event("mouseover", { bubbles: true }));
+  seen.pointed = cell.closest(".plot").title;
   seen.images = every("img").length;
   seen.overflow = document.documentElement.scrollWidth > innerWidth;
   console.log(`seen ${JSON.stringify(seen)}`);

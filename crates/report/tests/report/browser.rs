@@ -58,6 +58,7 @@ fn the_slider_and_menus_work_and_names_stay_text() {
     assert_eq!(seen["last"], rates(run, AWKWARD[1], Outcome::of));
     assert_eq!(seen["showing"], format!("{} · {}", AWKWARD[1], AWKWARD[0]));
     assert!(seen["histogram"].as_str().unwrap().contains("Novelty score in draw1"));
+    assert_eq!(seen["pointed"], format!("{0}, named as {0}", AWKWARD[2]));
     for name in &AWKWARD[..4] {
         assert!(seen["cells"].as_array().unwrap().contains(&json!(name)), "{name}");
     }

@@ -74,7 +74,7 @@ impl Shape {
     fn trial(self, draw: &str, method: usize, known: &[Family], rows: &Predictions) -> Trial {
         let mut rng = Seed(0).with(draw).with(method).rng();
         let guess = |truth: &Truth| match *truth {
-            Truth::Known(family) if rng.random::<f64>() > 0.02 + 0.01 * method as f64 => family,
+            Truth::Known(family) if rng.random::<f64>() > 0.02 + 0.02 * method as f64 => family,
             Truth::Unknown(family) if rng.random() => known[family as usize % known.len()],
             _ => known[rng.random_range(0..known.len())],
         };
