@@ -181,6 +181,7 @@ impl Figure {
             let mut chart = ChartBuilder::on(&root)
                 .margin_top(fine(top + 10.0))
                 .margin_right(fine(18.0))
+                .margin_bottom(fine(2.0))
                 .y_label_area_size(fine(self.gutters.0))
                 .x_label_area_size(fine(self.gutters.1))
                 .build_cartesian_2d(self.x.clone(), self.y.clone())?;

@@ -12,10 +12,14 @@ pub const MAP_ROWS: usize = 1500;
 
 /// Wider embeddings are folded to this many columns, which keeps distances to within about a tenth.
 const WIDTH: usize = 256;
-const NEIGHBOURS: usize = 12;
+const NEIGHBOURS: usize = 20;
 const EPOCHS: usize = 150;
 /// Pushes for each pull.
 const PUSHES: usize = 4;
+/// The strength of a push, where a pull has 2.
+const REPULSION: f32 = 16.0;
+/// A weak pull towards the middle keeps clusters from drifting apart until the map is mostly empty.
+const GRAVITY: f32 = 0.15;
 
 /// Places each row of `embedding` on a plane, so that neighbours stay together. The same seed gives the same map.
 /// A value that is not finite counts as 0.
@@ -29,13 +33,16 @@ pub fn project(embedding: ArrayView2<f32>, seed: Seed) -> Vec<[f32; 2]> {
     let mut places = principal_plane(rows, &mut rng);
     for epoch in 0..EPOCHS {
         let rate = 0.5 * (1.0 - epoch as f32 / EPOCHS as f32);
+        places.as_flattened_mut().iter_mut().for_each(|along| *along *= 1.0 - rate * GRAVITY);
         for &(row, neighbour) in &neighbours {
             let pull = step(places[row], places[neighbour], |square| -2.0 / (1.0 + square));
             for axis in 0..2 {
                 places[neighbour][axis] -= rate * pull[axis];
             }
             let pushes: [_; PUSHES] = std::array::from_fn(|_| {
-                step(places[row], places[rng.random_range(0..count)], |square| 2.0 / ((0.05 + square) * (1.0 + square)))
+                step(places[row], places[rng.random_range(0..count)], |square| {
+                    REPULSION / ((0.5 + square) * (1.0 + square))
+                })
             });
             for axis in 0..2 {
                 places[row][axis] += rate * (pull[axis] + pushes.iter().map(|push| push[axis]).sum::<f32>());

@@ -5,7 +5,7 @@ use plotters::style::Color;
 
 use super::WIDE;
 use super::threshold::Stop;
-use crate::plot::{Axis, BLUE, Figure, Mark, Point, VERMILION};
+use crate::plot::{Axis, BLUE, Figure, GREY, Mark, Point, VERMILION};
 use crate::study::Scored;
 use crate::text;
 
@@ -111,6 +111,9 @@ pub fn histogram(scored: &Scored) -> Option<Figure> {
             .marks
             .extend(bars.map(|top| Mark::Rectangle { corners: [top[0], (top[1].0, 0.0)], colour: colour.mix(0.2) }));
         figure.line(&format!("{name} ({})", text::counted(group.len(), "sample", "samples")), tops, colour, 1.4);
+    }
+    if let Some(x) = Stop::Calibrated.threshold(scored).map(|threshold| scale.place(threshold)) {
+        figure.line("Calibrated threshold", vec![(x, 0.0), (x, figure.y.range.end)], GREY, 1.0);
     }
     figure.cursor = Stop::all().map(|stop| Some((scale.place(stop.threshold(scored)?), f64::INFINITY))).collect();
     Some(figure)

@@ -16,15 +16,17 @@ const HISTOGRAMS: usize = 5;
 /// The slider, its read-outs and the figures that follow it.
 pub fn threshold(board: &Board, entry: &Entry) -> Result<Markup> {
     let mut trade = String::from(
-        "One cut-off for all families, found in each draw for the chosen share, with rates averaged over draws. \
-         Accuracy on accepted samples counts an accepted unknown as wrong. The calibrated threshold saw only known \
-         validation samples; the oracle is each draw’s best cut-off for the test labels, so it is not a result that \
-         anyone could reach.",
+        "One cut-off for all families, found in each draw for the chosen share, with rates averaged over draws. The \
+         calibrated threshold saw only known validation samples.",
     );
+    if Stop::Oracle.place(entry).is_some() {
+        trade += " The oracle is each draw’s best cut-off for the test labels, so it is not a result. Accuracy on \
+                  accepted samples counts an accepted unknown as wrong.";
+    }
     if entry.draws.iter().any(Scored::per_family) {
         trade += " This method calibrates a threshold per family, so its calibrated point need not lie on the curves.";
     }
-    let spread = "Scores have their own scale in each draw. Samples right of the line are rejected. The end bins hold \
+    let spread = "Scores have their own scale in each draw. Samples right of the dashed line are rejected. The end bins hold \
                   what lies beyond them.";
     let histograms = entry.draws.iter().take(HISTOGRAMS);
     let histograms =

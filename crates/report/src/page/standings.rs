@@ -25,7 +25,7 @@ pub fn best(board: &Board) -> Result<Markup> {
                 ", of those that finished every draw"
             }
             "."
-            @if headline == Headline::CAcc { " No family was held out as unknown, so only closed-set figures exist." }
+            @if headline == Headline::CAcc { " No family was held out as unknown." }
             @if unpaired { " Not all rows cover the same draws, so trust the paired gaps below over this order." }
         }
         (ranking::leaderboard(board))
@@ -45,7 +45,10 @@ pub fn best(board: &Board) -> Result<Markup> {
 }
 
 pub fn sure(board: &Board) -> Result<Markup> {
-    let (leader, others) = (board.leader(), &board.entries[1..]);
+    let leader = board.leader();
+    // Detectors of one method share its C_Acc, so by that figure they are no rivals.
+    let rival = |entry: &&Entry| board.headline != Headline::CAcc || entry.id == entry.main;
+    let others: Vec<_> = board.entries[1..].iter().filter(rival).collect();
     let gaps: Vec<_> = others.iter().filter_map(|entry| Some((entry, board.headline.gap(leader, entry)?))).collect();
     let clear = |gap: &Gap| gap.real() && gap.estimate.value > 0.0;
     let tables = board.principals().map(|reference| (reference.label(), html! { (ranking::gaps(board, reference)) }));

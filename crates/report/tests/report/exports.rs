@@ -132,7 +132,8 @@ fn families_past_the_matrix_limit_share_a_row() {
 
 #[test]
 fn scores_of_any_scale_get_a_histogram() {
-    let scales: [(fn(f64) -> f64, bool); 6] = [
+    type Scale = fn(f64) -> f64;
+    let scales: [(Scale, bool); 6] = [
         (|score| score, false),
         (|score| (5.0 * score).exp(), true),
         (|_| 7.0, false),
