@@ -49,6 +49,9 @@ pub struct Intake {
     pub merged_ids: usize,
     /// Files that could not be read, each with its reason.
     pub failures: Vec<String>,
+    /// Rows that were taken although a part of the file was missing or broken, by what it was.
+    #[serde(default)]
+    pub flagged: BTreeMap<String, usize>,
 }
 
 impl Dataset {

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use kinless_core::{Error, FeatureSet, InputKind, Inputs, Result};
+use kinless_core::{Error, FeatureSet, InputKind, Inputs, Intake, Result};
 
-use crate::rows::{Rows, Sample, Tokens, matrix};
+use crate::ordered::Sink;
+use crate::rows::{Rows, Sample, Tokens, add, leave_out, matrix, thin};
 use crate::text::quote;
 
 /// The most rows in a dataset.
@@ -16,7 +17,7 @@ const MAX_ROWS: usize = 100_000_000;
 #[derive(Default)]
 pub struct Table {
     pub samples: Vec<Sample>,
-    pub failures: Vec<String>,
+    pub intake: Intake,
     kind: Option<InputKind>,
     features: Arc<FeatureSet>,
     values: Vec<f32>,
@@ -26,20 +27,29 @@ pub struct Table {
 }
 
 impl Table {
-    /// Adds a batch of the data at `path`.
-    pub fn append(&mut self, path: &Path, rows: Rows) -> Result<()> {
-        self.failures.extend(rows.failures);
+    /// Refuses rows whose input is of another sort than that of the first.
+    fn admit(&mut self, path: &Path, rows: &Rows) -> Result<()> {
         if rows.samples.is_empty() {
             return Ok(());
         }
-        if let (None, Inputs::Matrix(first)) = (self.kind, &rows.inputs) {
-            self.features = first.features.clone();
+        let mut same = true;
+        if let Inputs::Matrix(matrix) = &rows.inputs {
+            // Equal pointers compare at once, so the names are compared only when a new file starts.
+            same = self.kind.is_none() || self.features == matrix.features;
+            self.features = matrix.features.clone();
         }
-        let same = |other: &FeatureSet| std::ptr::eq(other, &*self.features) || *other == *self.features;
-        if *self.kind.get_or_insert(rows.inputs.kind()) != rows.inputs.kind()
-            || !rows.inputs.features().is_none_or(same)
-        {
-            return Err(Error::file(path, "its files do not all have the same columns; name one file, or use `join`"));
+        if *self.kind.get_or_insert(rows.inputs.kind()) != rows.inputs.kind() || !same {
+            return Err(Error::file(path, "its files do not all give the same columns; name one file, or use `join`"));
+        }
+        Ok(())
+    }
+
+    /// Adds a batch of the data at `path`.
+    pub fn append(&mut self, path: &Path, rows: Rows) -> Result<()> {
+        self.admit(path, &rows)?;
+        add(&mut self.intake, rows.intake);
+        if rows.samples.is_empty() {
+            return Ok(());
         }
         if self.samples.len() + rows.samples.len() > MAX_ROWS {
             return Err(Error::file(path, format!("has more rows than the limit of {MAX_ROWS}")));
@@ -67,9 +77,7 @@ impl Table {
     }
 
     /// Puts the features of `other`, which was read from `path`, to the right of those with the same id.
-    ///
-    /// Returns how many rows were dropped, on either side, for having no partner.
-    pub fn join(&mut self, path: &Path, other: Self) -> Result<usize> {
+    pub fn join(&mut self, path: &Path, mut other: Self) -> Result<()> {
         if [self.kind, other.kind] != [Some(InputKind::Matrix); 2] {
             return Err(Error::file(path, "only tables of numeric features can be joined"));
         }
@@ -97,15 +105,13 @@ impl Table {
             self.samples[row].complete_from(&other.samples[partner]);
         }
         self.features = Arc::new(FeatureSet { columns, ..FeatureSet::default() });
-        Ok(dropped)
+        add(&mut self.intake, std::mem::take(&mut other.intake));
+        leave_out(&mut self.intake, "not in every joined table", dropped);
+        Ok(())
     }
 
     /// Keeps the rows that are marked, in place.
     pub fn retain(&mut self, keep: &[bool]) {
-        fn thin<T>(items: &mut Vec<T>, keep: &[bool]) {
-            let mut marks = keep.iter();
-            items.retain(|_| marks.next() == Some(&true));
-        }
         thin(&mut self.samples, keep);
         thin(&mut self.tokens.rows, keep);
         thin(&mut self.texts, keep);
@@ -117,8 +123,8 @@ impl Table {
         self.values.truncate(self.samples.len() * width);
     }
 
-    /// The samples and their inputs.
-    pub fn finish(mut self) -> (Vec<Sample>, Inputs) {
+    /// All of it as one batch.
+    pub fn finish(mut self) -> Rows {
         self.values.shrink_to_fit();
         let inputs = match self.kind {
             Some(InputKind::Matrix) => matrix(self.values, &self.features),
@@ -126,6 +132,21 @@ impl Table {
             Some(InputKind::Files) => Inputs::Files(self.files),
             Some(InputKind::Text) | None => Inputs::Text(self.texts),
         };
-        (self.samples, inputs)
+        Rows { samples: self.samples, inputs, intake: self.intake }
     }
+}
+
+/// Regroups the rows that `feed` pushes into batches of a size that is worth handing on.
+///
+/// What was read before a failure is still handed on.
+pub fn in_batches(feed: impl FnOnce(Sink<Rows>) -> Result<()>, take: Sink<Rows>) -> Result<()> {
+    let (mut table, mut first) = (Table::default(), Table::default());
+    let fed = feed(&mut |rows| {
+        first.admit(Path::new("the input"), &rows)?;
+        table.append(Path::new("the input"), rows)?;
+        let full = table.samples.len() + table.intake.failures.len() >= 512 || table.values.len() >= 1 << 21;
+        if full { take(std::mem::take(&mut table).finish()) } else { Ok(()) }
+    });
+    let rest = table.finish();
+    if rest.samples.is_empty() && rest.intake == Intake::default() { fed } else { take(rest).and(fed) }
 }

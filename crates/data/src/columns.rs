@@ -1,15 +1,12 @@
-//! What the columns of a table mean, whatever its file format, and how its cells become rows.
+//! The reserved columns, and how they are found by name.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
-use kinless_core::{Error, FeatureSet, InputKind, Inputs, Result};
+use kinless_core::{Error, Result};
 
-use crate::readers::Request;
-use crate::rows::{Rows, Sample, Tokens, matrix};
+use crate::DataSettings;
+use crate::rows::Sample;
 use crate::text::{is_missing, quote};
-use crate::{DataSettings, Features, Missing};
 
 /// A reserved column.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +24,11 @@ pub enum Field {
 impl Field {
     const ALL: [Self; 8] =
         [Self::Id, Self::Family, Self::FirstSeen, Self::Group, Self::Period, Self::Path, Self::Opcodes, Self::Text];
+
+    /// The name under which it is written.
+    pub fn name(self) -> &'static str {
+        self.names().first().unwrap_or(&"period")
+    }
 
     /// The names that it goes by unless the user chooses one, best first.
     fn names(self) -> &'static [&'static str] {
@@ -110,156 +112,12 @@ pub fn fields(names: &[String], settings: &DataSettings) -> Vec<(Field, usize)> 
 
 /// Refuses a column that the settings name and that `names` lacks.
 pub fn require_chosen(names: &[String], settings: &DataSettings) -> Result<()> {
-    for (key, chosen) in Field::ALL.into_iter().filter_map(|field| field.chosen(settings)) {
+    let ignored = settings.ignore_columns.iter().map(|name| ("ignore_columns", name.as_str()));
+    for (key, chosen) in Field::ALL.into_iter().filter_map(|field| field.chosen(settings)).chain(ignored) {
         if !names.iter().any(|name| canonical(name) == canonical(chosen)) {
             let message = kinless_core::settings::not_one_of("column", chosen, names.iter().map(String::as_str));
             return Err(Error::settings(message).under(key));
         }
     }
     Ok(())
-}
-
-/// The use of each column of one table.
-#[derive(Debug)]
-pub struct Layout {
-    /// The file.
-    pub path: PathBuf,
-    /// The name of each column.
-    pub names: Vec<String>,
-    /// The reserved columns that are read.
-    pub fields: Vec<(Field, usize)>,
-    /// The column behind each feature.
-    pub numeric: Vec<usize>,
-    kind: InputKind,
-    features: Arc<FeatureSet>,
-    missing: Missing,
-}
-
-impl Layout {
-    /// Sorts `names` into reserved columns, features and the rest.
-    pub fn new(path: &Path, names: Vec<String>, request: &Request) -> Result<Self> {
-        let settings = request.settings;
-        let plain: Vec<String> = names.iter().map(|name| canonical(name)).collect();
-        let mut fields = fields(&plain, settings);
-        let has = |wanted| fields.iter().any(|&(field, _)| field == wanted);
-        if request.labelled && settings.labels.is_none() {
-            require_chosen(&names, settings)?;
-            if !has(Field::Family) {
-                let shown: Vec<String> = names.iter().take(6).map(|name| quote(name)).collect();
-                let advice = "name one with `family_column`, or give a `labels` file";
-                let message = format!("has no `family` column; {advice}. Its columns start {}", shown.join(", "));
-                return Err(Error::file(path, message));
-            }
-        }
-        let held = if has(Field::Opcodes) {
-            InputKind::Opcodes
-        } else if has(Field::Text) {
-            InputKind::Text
-        } else {
-            InputKind::Matrix
-        };
-        let asked = settings.features.filter(|&it| it == Features::Opcodes).map(|_| InputKind::Opcodes);
-        let kind = request.kind.or(asked).unwrap_or(held);
-        if kind != held && kind != InputKind::Matrix && !(kind == InputKind::Text && has(Field::Text)) {
-            return Err(Error::file(path, format!("holds {held}, but {kind} are needed")));
-        }
-        fields.retain(|&(field, _)| match field {
-            Field::Opcodes => kind == InputKind::Opcodes,
-            Field::Text => kind == InputKind::Text,
-            _ => true,
-        });
-
-        let mut seen = HashMap::new();
-        let mut numeric = Vec::new();
-        for (column, (name, plain)) in names.iter().zip(&plain).enumerate().filter(|(_, (_, it))| !is_index(it)) {
-            let reserved = is_reserved(name, settings);
-            if let Some(first) = seen.insert(if reserved { plain } else { name }, column) {
-                let message = format!("columns {} and {} are both named {}", first + 1, column + 1, quote(name));
-                return Err(Error::file(path, message));
-            }
-            if !reserved && !settings.ignore_columns.iter().any(|it| canonical(it) == *plain) {
-                numeric.push(column);
-            }
-        }
-        let mut features = Arc::default();
-        if kind == InputKind::Matrix {
-            let offered: Vec<&str> = numeric.iter().map(|&column| names[column].as_str()).collect();
-            let (set, order) = request.choose_columns(&offered).map_err(|why| Error::file(path, why))?;
-            (features, numeric) = (set, order.into_iter().map(|place| numeric[place]).collect());
-        } else {
-            numeric.clear();
-        }
-        Ok(Self { path: path.into(), names, fields, numeric, kind, features, missing: settings.missing })
-    }
-
-    /// An empty batch of this table.
-    pub fn builder(&self) -> Builder<'_> {
-        Builder { layout: self, samples: Vec::new(), values: Vec::new(), tokens: Tokens::default(), texts: Vec::new() }
-    }
-}
-
-/// The cells of one row of a table, by column.
-pub trait Cells {
-    /// A cell as text.
-    fn text(&self, column: usize) -> Result<std::borrow::Cow<'_, str>, String>;
-    /// A cell as a number; NaN if it is missing.
-    fn number(&self, column: usize) -> Result<f32, String>;
-}
-
-/// Gathers a batch from the rows of a table.
-pub struct Builder<'a> {
-    layout: &'a Layout,
-    samples: Vec<Sample>,
-    values: Vec<f32>,
-    tokens: Tokens,
-    texts: Vec<String>,
-}
-
-impl Builder<'_> {
-    /// Adds a row. If it cannot be read, its fault says so at `place`, such as "line 7".
-    pub fn push(&mut self, cells: Result<impl Cells, String>, place: impl FnOnce() -> String) {
-        let mut sample = Sample::default();
-        if let Err(why) = cells.and_then(|cells| self.fill(&mut sample, &cells)) {
-            sample.fault = Some(Box::new(Error::file(&self.layout.path, format!("{}: {why}", place()))));
-        }
-        self.samples.push(sample);
-        let rows = self.samples.len();
-        match self.layout.kind {
-            InputKind::Opcodes => self.tokens.rows.resize_with(rows, Arc::default),
-            InputKind::Text => self.texts.resize(rows, String::new()),
-            _ => self.values.resize(rows * self.layout.numeric.len(), 0.0),
-        }
-    }
-
-    fn fill(&mut self, sample: &mut Sample, cells: &impl Cells) -> Result<(), String> {
-        let layout = self.layout;
-        let at = |column: usize| move |why| format!("column {}: {why}", quote(&layout.names[column]));
-        for &(field, column) in &layout.fields {
-            let text = cells.text(column).map_err(at(column))?;
-            match field {
-                Field::Opcodes => self.tokens.push(text.split_whitespace()),
-                Field::Text => self.texts.push(text.into_owned()),
-                _ => field.set(sample, &text).map_err(at(column))?,
-            }
-        }
-        for &column in &layout.numeric {
-            let value = cells.number(column).map_err(at(column))?;
-            if !value.is_finite() && layout.missing == Missing::Refuse {
-                let why = "the value is empty, NaN or infinite; mend it, or set `missing = \"zero\"`";
-                return Err(at(column)(why.into()));
-            }
-            self.values.push(if value.is_finite() { value } else { 0.0 });
-        }
-        Ok(())
-    }
-
-    /// The batch.
-    pub fn finish(self) -> Rows {
-        let inputs = match self.layout.kind {
-            InputKind::Opcodes => self.tokens.finish(),
-            InputKind::Text => Inputs::Text(self.texts),
-            _ => matrix(self.values, &self.layout.features),
-        };
-        Rows { samples: self.samples, inputs, failures: Vec::new() }
-    }
 }

@@ -6,23 +6,34 @@ use kinless_core::settings::not_one_of;
 use kinless_core::{Error, Intake, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::rows::{BENIGN, Sample};
+use crate::rows::{BENIGN, Sample, leave_out};
 use crate::{Benign, DataSettings};
 
-/// Gives the families their names under `classes`, and benign rows one spelling.
-pub fn rename(samples: &mut [Sample], classes: &BTreeMap<String, String>) {
-    for sample in samples {
+/// The reason for leaving out a row without a label.
+pub const NO_FAMILY: &str = "no family";
+
+/// Names the families as `classes` says, and marks the rows that have a label to keep.
+pub fn label(samples: &mut [Sample], settings: &DataSettings, intake: &mut Intake) -> Vec<bool> {
+    let classes = &settings.classes;
+    let keep = |sample: &mut Sample| {
         let label = sample.family.as_deref().unwrap_or_default();
         // pandas writes the class 3 as 3.0 when its column has a gap.
         let name = classes.get(label).or_else(|| classes.get(label.strip_suffix(".0")?)).map_or(label, String::as_str);
         let name = if name.eq_ignore_ascii_case(BENIGN) { BENIGN } else { name };
+        let reason = match name {
+            "" => Some(NO_FAMILY),
+            BENIGN if settings.benign == Benign::LeaveOut => Some(BENIGN),
+            _ => None,
+        };
         if name != label {
-            sample.family = (!name.is_empty()).then(|| name.to_owned());
+            sample.family = Some(name.to_owned());
         }
-    }
+        reason.inspect(|reason| leave_out(intake, reason, 1)).is_none()
+    };
+    samples.iter_mut().map(keep).collect()
 }
 
-/// Marks the rows to keep. The first row with an id takes what its repeats add, and their earliest date.
+/// Marks the labelled rows to keep. The first row with an id takes what its repeats add, and their earliest date.
 ///
 /// Dates must be in ISO form by now, so that their order is that of their text.
 pub fn choose(samples: &mut [Sample], settings: &DataSettings, intake: &mut Intake) -> Result<Vec<bool>> {
@@ -38,16 +49,14 @@ pub fn choose(samples: &mut [Sample], settings: &DataSettings, intake: &mut Inta
         let merged = &mut samples[first];
         merged.complete_from(&repeat);
         merged.first_seen = merged.first_seen.take().into_iter().chain(repeat.first_seen).min();
-        if repeat.family.is_some() && repeat.family != merged.family {
+        if repeat.family != merged.family {
             torn.push(first);
         }
     }
 
     let mut leave_out = |rows: &[usize], reason: &str| {
         let dropped = rows.iter().filter(|&&row| std::mem::replace(&mut keep[row], false)).count();
-        if dropped > 0 {
-            *intake.left_out.entry(reason.into()).or_default() += dropped;
-        }
+        leave_out(intake, reason, dropped);
     };
     leave_out(&torn, "one id under several families");
     torn.iter().for_each(|&row| samples[row].family = None);
@@ -61,9 +70,7 @@ pub fn choose(samples: &mut [Sample], settings: &DataSettings, intake: &mut Inta
     for (family, mut rows) in members {
         let listed = |name| settings.families.is_empty() || settings.families.iter().any(|it| it == name);
         match family {
-            None => leave_out(&rows, "no family"),
-            Some(BENIGN) if settings.benign == Benign::LeaveOut => leave_out(&rows, BENIGN),
-            Some(BENIGN) => {}
+            None | Some(BENIGN) => {}
             Some(name) if !listed(name) => leave_out(&rows, "not among `families`"),
             Some(_) if rows.len() < settings.min_family_size => leave_out(&rows, "under `min_family_size`"),
             Some(_) => {}

@@ -22,6 +22,10 @@ const OTHER_NAMES: [(Field, &[&str]); 2] = [
 pub struct Labels {
     /// The file.
     pub path: PathBuf,
+    /// Its column names.
+    pub header: Vec<String>,
+    /// The columns that are read.
+    pub fields: Vec<(Field, usize)>,
     rows: Vec<Sample>,
     by_id: HashMap<String, usize>,
 }
@@ -34,7 +38,6 @@ impl Labels {
         let other = |name: &str| OTHER_NAMES.iter().any(|(_, names)| names.contains(&canonical(name).as_str()));
         let sheet = Sheet::open(&path, |name| is_reserved(name, settings) || other(name))?;
         let header = sheet.dialect.header.clone();
-        require_chosen(&header, settings)?;
         let names: Vec<String> = header.iter().map(|name| canonical(name)).collect();
         let mut fields = fields(&names, settings);
         for (field, others) in OTHER_NAMES {
@@ -43,6 +46,8 @@ impl Labels {
                 fields.extend(other.map(|column| (field, column)));
             }
         }
+        // Other chosen columns may stand in the data instead, but the family cannot.
+        require_chosen(&header, &DataSettings { family_column: settings.family_column.clone(), ..Default::default() })?;
         if fields.iter().all(|&(field, _)| field != Field::Family) {
             return Err(Error::file(path, "has no `family` column; name one with `family_column`"));
         }
@@ -66,7 +71,7 @@ impl Labels {
         for text in rows.iter_mut().filter_map(|row| row.first_seen.as_mut()) {
             *text = dates.parse(text).map_err(|why| Error::file(&path, why))?.to_string();
         }
-        Ok(Some(Self { path, rows, by_id }))
+        Ok(Some(Self { path, header, fields, rows, by_id }))
     }
 
     /// How many rows it has.

@@ -2,12 +2,16 @@
 //!
 //! Every [`Reader`] turns files into batches of rows. [`load`] gathers the batches into a
 //! [`Dataset`](kinless_core::Dataset), and [`draws`] gives its rows their roles.
+//! [`extract`] writes the batches to a table instead, and [`stream`] hands them to a saved model.
 
 mod atomic;
+mod cache;
 mod collect;
 mod columns;
+mod extract;
 mod filter;
 mod labels;
+mod layout;
 mod load;
 mod ordered;
 mod predictions;
@@ -16,15 +20,19 @@ mod rows;
 mod settings;
 mod source;
 mod split;
+mod stream;
 mod summary;
+mod target;
 mod text;
 mod walk;
 
 pub use atomic::write_atomically;
+pub use extract::{ExtractOptions, Extraction, extract};
 pub use load::{LoadOptions, Progress, load};
 pub use predictions::{read_predictions, write_predictions};
 pub use readers::{READERS, Reader};
 pub use settings::{Benign, DataSettings, Decimal, Features, Missing};
 pub use split::{Copies, Families, SplitSettings, Splits, draws, write_splits};
+pub use stream::{Batch, stream};
 pub use summary::{summarise, summarise_draw};
 pub use text::{escape_cell, unescape_cell};

@@ -1,15 +1,16 @@
 //! From settings to a dataset: read, label, join, filter.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use kinless_core::{Dataset, Error, Family, Intake, Label, Result};
+use kinless_core::{Dataset, Error, Family, Label, Result};
 
 use crate::collect::Table;
+use crate::columns::require_chosen;
 use crate::labels::Labels;
 use crate::readers::{self, Request};
-use crate::rows::{BENIGN, Sample};
+use crate::rows::{BENIGN, Rows, Sample, losses};
 use crate::settings::require;
 use crate::text::dates::Dates;
 use crate::text::quote;
@@ -35,33 +36,43 @@ pub fn load(settings: &DataSettings, options: &LoadOptions) -> Result<Dataset> {
     let mut joined = settings.join.iter().map(|named| settings.locate("join", named)).collect::<Result<Vec<_>>>()?;
     let first = if path.is_dir() && !joined.is_empty() { joined.remove(0) } else { path.clone() };
     let labels = Labels::read(settings)?;
-    let read = |path: &Path, labels, labelled| {
-        let mut table = Table::default();
-        let request = Request { settings, labelled, kind: None };
-        readers::read(path, &request, labels, &mut |rows| {
-            options.progress.iter().for_each(|it| it(table.samples.len() as u64, None));
-            table.append(path, rows)
-        })?;
-        Ok::<_, Error>(table)
-    };
+    let needs_family = labels.is_none() && joined.is_empty();
+    let mut request = Request { labels: labels.as_ref(), needs_family, ..Request::new(settings, options) };
 
-    let mut intake = Intake::default();
-    let mut table = read(&first, labels.as_ref(), joined.is_empty())?;
-    for path in &joined {
-        match table.join(path, read(path, None, false)?)? {
-            0 => {}
-            dropped => *intake.left_out.entry("not in every joined table".into()).or_default() += dropped,
+    // Rows without a label are most of EMBER, so they go before they take up memory, unless a join may label them.
+    let mut table = Table::default();
+    readers::read(std::slice::from_ref(&first), &request, &mut |mut rows| {
+        if joined.is_empty() {
+            let keep = filter::label(&mut rows.samples, settings, &mut rows.intake);
+            rows.retain(&keep);
         }
+        table.append(&first, rows)
+    })?;
+    request.labels = None;
+    for path in &joined {
+        let mut other = Table::default();
+        readers::read(std::slice::from_ref(path), &request, &mut |rows| other.append(path, rows))?;
+        table.join(path, other)?;
     }
-    intake.failures = std::mem::take(&mut table.failures);
+    if !joined.is_empty() {
+        let keep = filter::label(&mut table.samples, settings, &mut table.intake);
+        table.retain(&keep);
+    }
+    let mut columns = request.columns.into_inner().expect("no thread fails while it holds the list");
+    columns.extend(labels.into_iter().flat_map(|labels| labels.header));
+    require_chosen(&columns, settings)?;
+
     normalise_dates(&mut table.samples, settings)?;
-    filter::rename(&mut table.samples, &settings.classes);
-    let keep = filter::choose(&mut table.samples, settings, &mut intake)?;
-    table.retain(&keep);
-    if table.samples.is_empty() {
-        return Err(Error::file(path, why_empty(&intake)));
+    if !table.samples.is_empty() {
+        let keep = filter::choose(&mut table.samples, settings, &mut table.intake)?;
+        table.retain(&keep);
     }
-    Ok(dataset(table, intake))
+    if table.samples.is_empty() {
+        let hint = "; families come from a `family` column, from one subfolder each, or from a `labels` file";
+        let hint = if table.intake.left_out.contains_key(filter::NO_FAMILY) { hint } else { "" };
+        return Err(Error::file(path, format!("holds no labelled samples{}{hint}", losses(&table.intake))));
+    }
+    Ok(dataset(table.finish()))
 }
 
 fn normalise_dates(samples: &mut [Sample], settings: &DataSettings) -> Result<()> {
@@ -75,22 +86,8 @@ fn normalise_dates(samples: &mut [Sample], settings: &DataSettings) -> Result<()
     Ok(())
 }
 
-fn why_empty(intake: &Intake) -> String {
-    let mut message = "holds no labelled samples".to_owned();
-    for (reason, rows) in &intake.left_out {
-        message += &format!("; {rows} left out ({reason})");
-    }
-    if intake.left_out.contains_key("no family") {
-        message += "; families come from a `family` column, from one subfolder each, or from a `labels` file";
-    }
-    if let Some(first) = intake.failures.first() {
-        message += &format!("; {} failed, first {first}", intake.failures.len());
-    }
-    message
-}
-
-fn dataset(table: Table, intake: Intake) -> Dataset {
-    let (samples, inputs) = table.finish();
+fn dataset(Rows { samples, inputs, mut intake }: Rows) -> Dataset {
+    samples.iter().for_each(|sample| sample.count_flags(&mut intake));
     let names: BTreeSet<&str> = samples.iter().filter_map(|sample| sample.family.as_deref()).collect();
     let families: Vec<String> = names.into_iter().filter(|&name| name != BENIGN).map(String::from).collect();
     let label = |sample: &Sample| {

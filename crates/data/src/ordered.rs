@@ -8,16 +8,19 @@ use kinless_core::{Error, Result};
 /// Takes one item after another, and may refuse to go on.
 pub type Sink<'a, T> = &'a mut dyn FnMut(T) -> Result<()>;
 
-/// Jobs in flight for each thread: enough that one slow job does not leave the other threads idle.
-const AHEAD: usize = 8;
+/// The `ahead` for jobs of about equal size.
+pub const CHUNKS_AHEAD: usize = 4;
 
 /// Runs `work` on the ambient pool for each item that `feed` pushes, and hands the results to `take` in order.
+///
+/// At most `ahead` jobs for each thread are in flight or waiting their turn.
 pub fn ordered<T: Send, U: Send>(
+    ahead: usize,
     feed: impl FnOnce(Sink<T>) -> Result<()>,
     work: impl Fn(T) -> Result<U> + Sync,
     take: Sink<U>,
 ) -> Result<()> {
-    let (window, work) = (AHEAD * rayon::current_num_threads(), &work);
+    let (window, work) = (ahead * rayon::current_num_threads(), &work);
     rayon::in_place_scope_fifo(|scope| {
         let mut pending = VecDeque::new();
         let fed = feed(&mut |item| {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kinless_core::{FeatureSet, Inputs, Matrix, Sequences};
+use kinless_core::{Error, FeatureSet, Inputs, Intake, Matrix, Sequences};
 use ndarray::Array2;
 
 /// The label of harmless samples, in any case.
@@ -19,11 +19,18 @@ pub struct Sample {
     pub first_seen: Option<String>,
     pub group: Option<String>,
     pub later: Option<bool>,
+    /// What was missing or broken in the file.
+    pub flags: Vec<String>,
     /// Why the row cannot be used, if so. It is kept until then so that later rows keep their numbers.
-    pub fault: Option<Box<kinless_core::Error>>,
+    pub fault: Option<Box<Error>>,
 }
 
 impl Sample {
+    /// Adds its flags to those of `intake`.
+    pub fn count_flags(&self, intake: &mut Intake) {
+        self.flags.iter().for_each(|flag| *intake.flagged.entry(flag.clone()).or_default() += 1);
+    }
+
     /// Takes from `other`, a row with the same id, whatever this one does not say.
     pub fn complete_from(&mut self, other: &Self) {
         let texts = [
@@ -42,8 +49,55 @@ pub struct Rows {
     pub samples: Vec<Sample>,
     /// One row per sample.
     pub inputs: Inputs,
-    /// Files that gave no sample, each with the reason.
-    pub failures: Vec<String>,
+    /// What gave no sample.
+    pub intake: Intake,
+}
+
+impl Rows {
+    /// Samples, of which none was lost.
+    pub fn new(samples: Vec<Sample>, inputs: Inputs) -> Self {
+        Self { samples, inputs, intake: Intake::default() }
+    }
+
+    /// No sample, and why.
+    pub fn failed(error: &Error) -> Self {
+        let intake = Intake { failures: vec![error.to_string()], ..Intake::default() };
+        Self { samples: Vec::new(), inputs: Inputs::Text(Vec::new()), intake }
+    }
+
+    /// Keeps the rows that are marked.
+    pub fn retain(&mut self, keep: &[bool]) {
+        if keep.contains(&false) {
+            self.inputs = self.inputs.select(&(0..keep.len()).filter(|&row| keep[row]).collect::<Vec<_>>());
+            thin(&mut self.samples, keep);
+        }
+    }
+}
+
+/// Keeps the items that are marked.
+pub fn thin<T>(items: &mut Vec<T>, keep: &[bool]) {
+    let mut marks = keep.iter();
+    items.retain(|_| marks.next() == Some(&true));
+}
+
+/// Adds the failures and the rows left out in `more` to `intake`.
+pub fn add(intake: &mut Intake, more: Intake) {
+    intake.failures.extend(more.failures);
+    more.left_out.into_iter().for_each(|(reason, rows)| leave_out(intake, &reason, rows));
+}
+
+/// Counts `rows` as left out.
+pub fn leave_out(intake: &mut Intake, reason: &str, rows: usize) {
+    if rows > 0 {
+        *intake.left_out.entry(reason.into()).or_default() += rows;
+    }
+}
+
+/// What was lost, as the end of a message.
+pub fn losses(intake: &Intake) -> String {
+    let left_out = intake.left_out.iter().map(|(reason, rows)| format!("; {rows} left out ({reason})"));
+    let failed = intake.failures.first().map(|first| format!("; {} failed, first {first}", intake.failures.len()));
+    left_out.chain(failed).collect()
 }
 
 /// `values`, row by row, under the columns of `features`, of which there is at least one.

@@ -22,7 +22,7 @@ pub struct DataSettings {
     pub features: Option<Features>,
     /// Pixels per side of a byte plot.
     pub side: usize,
-    /// The opcodes kept from the start of each PE file or listing.
+    /// The opcodes kept from the start of each file. A table's are all kept.
     pub max_opcodes: usize,
     /// Tables whose features are put side by side, matched by id. `{data}` stands for the folder of `path`.
     pub join: Vec<PathBuf>,
@@ -59,11 +59,10 @@ pub struct DataSettings {
 }
 
 /// What a sample becomes.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Features {
     /// The 622 values.
-    #[default]
     Pe622,
     /// The 2,381 values of EMBER v2.
     Ember,
@@ -73,6 +72,29 @@ pub enum Features {
     Opcodes,
     /// The file itself, read when a method needs it.
     Files,
+}
+
+impl Features {
+    /// Its spelling in settings.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pe622 => "pe622",
+            Self::Ember => "ember",
+            Self::BytePlot => "byte-plot",
+            Self::Opcodes => "opcodes",
+            Self::Files => "files",
+        }
+    }
+}
+
+impl std::str::FromStr for Features {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let all = [Self::Pe622, Self::Ember, Self::BytePlot, Self::Opcodes, Self::Files];
+        let refusal = || Error::settings(kinless_core::settings::not_one_of("features", name, all.map(Self::name)));
+        all.into_iter().find(|features| features.name() == name).ok_or_else(refusal)
+    }
 }
 
 /// The mark between a number's whole part and its fraction.

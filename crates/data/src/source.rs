@@ -81,8 +81,19 @@ pub struct Chunk {
 impl Chunk {
     /// The number of the line in which the byte at `offset` stands.
     pub fn line_at(&self, offset: usize) -> usize {
-        let end = if memchr::memchr(b'\n', &self.bytes).is_some() { b'\n' } else { b'\r' };
-        self.lines_before + 1 + memchr::memchr_iter(end, &self.bytes[..offset]).count()
+        self.lines_before + 1 + memchr::memchr_iter(self.line_break(), &self.bytes[..offset]).count()
+    }
+
+    /// The lines that are not blank, each with its number.
+    pub fn lines(&self) -> impl Iterator<Item = (usize, &[u8])> {
+        let mut start = 0;
+        let ends = memchr::memchr_iter(self.line_break(), &self.bytes).chain([self.bytes.len()]);
+        let lines = ends.map(move |end| self.bytes[std::mem::replace(&mut start, end + 1)..end].trim_ascii());
+        (self.lines_before + 1..).zip(lines).filter(|(_, line)| !line.is_empty())
+    }
+
+    fn line_break(&self) -> u8 {
+        if memchr::memchr(b'\n', &self.bytes).is_some() { b'\n' } else { b'\r' }
     }
 
     /// Takes the first `length` bytes away.
@@ -111,8 +122,16 @@ impl Text {
         Ok(text)
     }
 
+    /// Reads until `head` holds `count` whole lines, or all that there is.
+    pub fn read_lines(&mut self, count: usize) -> Result<()> {
+        while !self.ended && self.head.lines().nth(count).is_none() {
+            self.read_more()?;
+        }
+        Ok(())
+    }
+
     /// At least doubles `head`, so that looking through it again each time stays linear.
-    pub fn read_more(&mut self) -> Result<()> {
+    fn read_more(&mut self) -> Result<()> {
         if self.head.bytes.len() >= MAX_LINE {
             let (line, limit) = (self.head.lines_before + 1, MAX_LINE >> 20);
             let message = format!("line {line} is longer than the limit of {limit} MiB, or a quote is never closed");

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use kinless_core::record::{DataSummary, DrawSummary, FamilySummary};
-use kinless_core::{Dataset, Draw, Inputs, Label, Role};
+use kinless_core::{Dataset, Draw, Label, Role};
 use xxhash_rust::xxh3::Xxh3;
 
 /// Counts a dataset's families, copies and conflicts. Its checksum does not depend on the order of the rows.
@@ -31,13 +31,7 @@ pub fn summarise(dataset: &Dataset) -> DataSummary {
     };
     DataSummary {
         checksum: checksum(rows.iter().map(parts)),
-        input: match &dataset.inputs {
-            Inputs::Matrix(matrix) => {
-                let version = matrix.features.version.as_ref().map(|version| format!(" ({version})"));
-                format!("{} features{}", matrix.values.ncols(), version.unwrap_or_default())
-            }
-            other => other.kind().to_string(),
-        },
+        input: dataset.inputs.features().map_or_else(|| dataset.inputs.kind().to_string(), crate::target::describe),
         rows: rows.len(),
         copies,
         conflicting: families.values().map(|family| family.conflicting).sum(),

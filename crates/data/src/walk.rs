@@ -14,19 +14,16 @@ pub struct Found {
     pub family: Option<String>,
     /// Whether the user named this very file.
     pub named: bool,
+    /// How many parts of its path lie below the named folder.
+    pub depth: usize,
 }
 
 impl Found {
     /// Its name in lower case, without any `.gz`.
     pub fn name(&self) -> String {
-        plain_name(&self.path)
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        name.strip_suffix(".gz").unwrap_or(&name).to_owned()
     }
-}
-
-/// The name of the file at `path` in lower case, without any `.gz`.
-pub fn plain_name(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.strip_suffix(".gz").unwrap_or(&name).to_owned()
 }
 
 /// `root` itself, or all that lies under it but for hidden files and folders. Links are followed.
@@ -39,7 +36,7 @@ pub fn walk(root: &Path) -> impl Iterator<Item = Result<Found>> + use<'_> {
         Ok(entry) => {
             let subfolder = entry.path().strip_prefix(root).ok().filter(|_| entry.depth() > 1);
             let family = subfolder.and_then(|path| path.iter().next()).map(|name| name.to_string_lossy().trim().into());
-            Some(Ok(Found { family, named: entry.depth() == 0, path: entry.into_path() }))
+            Some(Ok(Found { family, named: entry.depth() == 0, depth: entry.depth(), path: entry.into_path() }))
         }
         Err(error) => {
             let path = error.path().unwrap_or(root).to_owned();

@@ -7,8 +7,9 @@ use csv::ByteRecord;
 use kinless_core::Result;
 
 use super::Request;
-use crate::columns::{Cells, Field, Layout, canonical, is_index, is_reserved};
-use crate::ordered::{Sink, ordered};
+use crate::columns::is_reserved;
+use crate::layout::{Cells, Layout};
+use crate::ordered::{CHUNKS_AHEAD, Sink, ordered};
 use crate::rows::Rows;
 use crate::source::Chunk;
 use crate::text::numbers::Mark;
@@ -31,12 +32,8 @@ pub fn read(path: &Path, request: &Request, sink: Sink<Rows>) -> Result<()> {
     let sheet = Sheet::open(path, |name| is_reserved(name, request.settings))?;
     let dialect = sheet.dialect.clone();
     let mut layout = Layout::new(path, dialect.header.clone(), request)?;
-    // pandas writes its index first. One made of names, not of row numbers, holds the ids.
-    let named = |row: &ByteRecord| Mark::Unseen.parse::<f64>(&row[0]).is_err();
-    let has_ids = layout.fields.iter().any(|&(field, _)| field == Field::Id);
-    if !has_ids && is_index(&canonical(&layout.names[0])) && sheet.sample.iter().any(named) {
-        layout.fields.push((Field::Id, 0));
-    }
+    let is_name = |cell| Mark::Unseen.parse::<f64>(cell).is_err();
+    layout.ids_from_index(|&column| sheet.sample.iter().filter_map(|row| row.get(column)).any(is_name));
     let numbers = sheet.sample.iter().flat_map(|row| layout.numeric.iter().filter_map(|&column| row.get(column)));
     let mark = request.settings.decimal.map_or_else(|| Mark::infer(numbers, dialect.delimiter), Mark::Certain);
     let parse = |chunk: Chunk| {
@@ -47,5 +44,5 @@ pub fn read(path: &Path, request: &Request, sink: Sink<Rows>) -> Result<()> {
         })?;
         Ok(batch.finish())
     };
-    ordered(|push| sheet.chunks(push), parse, sink)
+    ordered(CHUNKS_AHEAD, |push| sheet.chunks(push), parse, sink)
 }

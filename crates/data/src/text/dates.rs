@@ -45,6 +45,11 @@ impl<'a> Dates<'a> {
     }
 }
 
+/// The day, in UTC, of a time in seconds since 1970.
+pub fn from_unix(seconds: i64) -> Option<Date> {
+    Some(TimeZone::UTC.to_datetime(Timestamp::from_second(seconds).ok()?).date())
+}
+
 fn formatted(text: &str, format: &str) -> Option<Date> {
     let parts = strtime::parse(format, text).ok()?;
     parts.to_date().ok().or_else(|| Date::new(parts.year()?, parts.month().unwrap_or(1), parts.day().unwrap_or(1)).ok())
@@ -73,14 +78,13 @@ fn year_first(text: &str) -> Option<Date> {
 fn numeric(text: &str) -> Option<Date> {
     let digits = text.strip_suffix(".0").unwrap_or(text);
     let number: i64 = digits.parse().ok().filter(|&number| number > 0)?;
-    let day = |time: Result<Timestamp, _>| Some(TimeZone::UTC.to_datetime(time.ok()?).date());
     match digits.len() {
         4 => formatted(digits, "%Y"),
         5 => date(1899, 12, 30).checked_add(number.days()).ok(),
         6 => formatted(digits, "%Y%m"),
         8 => formatted(digits, "%Y%m%d"),
-        9 | 10 => day(Timestamp::from_second(number)),
-        12 | 13 => day(Timestamp::from_millisecond(number)),
+        9 | 10 => from_unix(number),
+        12 | 13 => from_unix(number / 1000),
         _ => None,
     }
 }

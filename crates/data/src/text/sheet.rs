@@ -11,8 +11,6 @@ use crate::source::{Chunk, Text, whole_lines};
 
 /// The header must stand among this many rows, and they alone decide the separator.
 const OPENING_ROWS: usize = 60;
-/// The most columns that a table may have: a byte plot of 1,024 by 1,024 pixels, and some more.
-const MAX_COLUMNS: usize = 1_100_000;
 
 /// How the rows of a file are laid out.
 #[derive(Debug, Clone)]
@@ -51,17 +49,11 @@ impl Sheet {
         if text.head.bytes.iter().take(512).any(|&byte| byte == 0) {
             return Err(Error::file(path, "is not a text table; a workbook must be saved as CSV (UTF-8) first"));
         }
-        let lines = |text: &Text| memchr::memchr2_iter(b'\n', b'\r', &text.head.bytes).nth(3);
-        while !text.ended && lines(&text).is_none() {
-            text.read_more()?;
-        }
+        text.read_lines(3)?;
         let opening = |text: &Text| if text.ended { text.head.bytes.len() } else { whole_lines(&text.head.bytes) };
         let readings = b"|;\t,".iter().filter_map(|&it| Reading::of(&text.head.bytes[..opening(&text)], it, &expected));
         let best =
             readings.max_by_key(|reading| reading.merit).ok_or_else(|| Error::file(path, "has no header row"))?;
-        if best.header.len() > MAX_COLUMNS {
-            return Err(Error::file(path, format!("has more columns than the limit of {MAX_COLUMNS}")));
-        }
         let names =
             best.header.iter().map(|name| Ok(read_cell(name)?.trim_start_matches("# ").trim_matches('"').into()));
         let header = names.collect::<Result<_, String>>().map_err(|why| Error::file(path, format!("header: {why}")))?;

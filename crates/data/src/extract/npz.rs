@@ -1,0 +1,91 @@
+//! Output as `.npz`: the matrix `X`, its `columns`, and an array of text for each reserved column.
+//!
+//! An array's header states its size, so everything waits in unnamed files beside the output until the end.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
+use std::path::Path;
+
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+use super::{Output, Writer, cell, numbers, text_fields};
+use crate::columns::Field;
+use crate::rows::Rows;
+
+pub struct Npz<'a> {
+    file: Output<'a>,
+    fields: Vec<Field>,
+    columns: Vec<String>,
+    rows: usize,
+    values: BufWriter<File>,
+    /// Each row's cells as a line of JSON.
+    cells: BufWriter<File>,
+    /// The characters in the longest cell of each field.
+    longest: Vec<usize>,
+}
+
+impl<'a> Npz<'a> {
+    pub fn new(file: Output<'a>, path: &Path, fields: &[Field]) -> io::Result<Self> {
+        let path = std::path::absolute(path)?;
+        let spool = || tempfile::tempfile_in(path.parent().unwrap_or(&path)).map(BufWriter::new);
+        let (values, cells) = (spool()?, spool()?);
+        Ok(Self { file, fields: fields.into(), columns: Vec::new(), rows: 0, values, cells, longest: Vec::new() })
+    }
+}
+
+impl Writer for Npz<'_> {
+    fn write(&mut self, rows: &Rows, _: &[u8]) -> io::Result<()> {
+        let (columns, values) = numbers(rows);
+        if self.rows == 0 {
+            (self.fields, self.columns) = (text_fields(&self.fields, rows), columns.into());
+            self.longest = vec![1; self.fields.len()];
+        }
+        self.rows += rows.samples.len();
+        for row in 0..rows.samples.len() {
+            let cells: Vec<_> = self.fields.iter().map(|&field| cell(rows, row, field)).collect();
+            self.longest
+                .iter_mut()
+                .zip(&cells)
+                .for_each(|(longest, cell)| *longest = cell.chars().count().max(*longest));
+            writeln!(self.cells, "{}", serde_json::to_string(&cells)?)?;
+        }
+        self.values.write_all(values.iter().map(|value| value.to_le_bytes()).collect::<Vec<_>>().as_flattened())
+    }
+
+    fn finish(self: Box<Self>) -> io::Result<()> {
+        let mut zip = ZipWriter::new(self.file);
+        let (mut cells, mut values) = (self.cells.into_inner()?, self.values.into_inner()?);
+        for (place, (field, &longest)) in self.fields.iter().zip(&self.longest).enumerate() {
+            start(&mut zip, field.name(), &format!("<U{longest}"), &format!("{},", self.rows))?;
+            cells.rewind()?;
+            for line in BufReader::new(&cells).lines() {
+                zip.write_all(&padded(&serde_json::from_str::<Vec<String>>(&line?)?[place], longest))?;
+            }
+        }
+        if let Some(longest) = self.columns.iter().map(String::len).max() {
+            start(&mut zip, "columns", &format!("<U{longest}"), &format!("{},", self.columns.len()))?;
+            self.columns.iter().try_for_each(|name| zip.write_all(&padded(name, longest)))?;
+            start(&mut zip, "X", "<f4", &format!("{}, {}", self.rows, self.columns.len()))?;
+            values.rewind()?;
+            io::copy(&mut BufReader::with_capacity(1 << 20, values), &mut zip)?;
+        }
+        zip.finish()?;
+        Ok(())
+    }
+}
+
+/// Begins an array, in version 1.0 of the format.
+fn start(zip: &mut ZipWriter<Output>, name: &str, element: &str, shape: &str) -> io::Result<()> {
+    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
+    zip.start_file(format!("{name}.npy"), options)?;
+    let header = format!("{{'descr': '{element}', 'fortran_order': False, 'shape': ({shape}), }}");
+    // The data starts at a multiple of 64: 10 bytes, then these 118.
+    zip.write_all(b"\x93NUMPY\x01\x00\x76\x00")?;
+    writeln!(zip, "{header:117}")
+}
+
+/// `text` as NumPy stores it: UTF-32, padded with zeros.
+fn padded(text: &str, length: usize) -> Vec<u8> {
+    text.chars().map(u32::from).chain(std::iter::repeat(0)).take(length).flat_map(u32::to_le_bytes).collect()
+}

@@ -1,0 +1,155 @@
+//! The one way in which readers are run, for `load`, `extract` and `stream` alike.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use kinless_core::{Error, FeatureSet, InputKind, Result};
+
+use super::{Reader, Way, detect, each_file};
+use crate::labels::Labels;
+use crate::ordered::Sink;
+use crate::rows::Rows;
+use crate::text::quote;
+use crate::walk::{Found, walk};
+use crate::{DataSettings, LoadOptions};
+
+/// What the readers are asked for.
+pub struct Request<'a> {
+    pub settings: &'a DataSettings,
+    pub options: &'a LoadOptions,
+    /// Labels for the rows.
+    pub labels: Option<&'a Labels>,
+    /// Whether a table must have a family column.
+    pub needs_family: bool,
+    /// Whether a bad row is reported and passed over, as a bad file always is, rather than ending the work.
+    pub lenient: bool,
+    /// The input that a saved model needs.
+    pub model: Option<(InputKind, Option<&'a FeatureSet>)>,
+    /// The canonical path of a file that is about to be replaced.
+    pub output: Option<PathBuf>,
+    /// The names of the columns that the readers have met.
+    pub columns: Mutex<Vec<String>>,
+}
+
+impl<'a> Request<'a> {
+    /// Reads what `settings` say, and asks for nothing more.
+    pub fn new(settings: &'a DataSettings, options: &'a LoadOptions) -> Self {
+        let columns = Mutex::default();
+        Self {
+            settings,
+            options,
+            labels: None,
+            needs_family: false,
+            lenient: false,
+            model: None,
+            output: None,
+            columns,
+        }
+    }
+
+    pub(super) fn is_label_file(&self, file: &Found) -> bool {
+        self.labels.is_some_and(|labels| labels.path.file_name() == file.path.file_name() && !file.named)
+    }
+
+    /// The files under `root` that `reader` reads, and the places that could not be listed.
+    fn files<'b>(&'b self, root: &'b Path, reader: &'b Reader) -> impl Iterator<Item = Result<Found>> + use<'a, 'b> {
+        walk(root).filter(|file| file.as_ref().map_or(true, |file| reader.takes(file) && !self.is_label_file(file)))
+    }
+
+    /// Whether `file` is an earlier output that merely lies among the samples. Refuses it if it is an input.
+    fn is_old_output(&self, file: &Found, reader: &Reader) -> Result<bool> {
+        if self.output.is_none() || file.path.canonicalize().ok() != self.output {
+            return Ok(false);
+        }
+        let sample = reader.name != "pe" || std::fs::File::open(&file.path).is_ok_and(super::pe::starts_as_one);
+        if file.named || sample {
+            return Err(Error::settings(format!("the output {} is one of the inputs", file.path.display())));
+        }
+        Ok(true)
+    }
+}
+
+/// Reads `roots` in order. The rows that reach `sink` have ids, labels and no faults.
+pub fn read(roots: &[PathBuf], request: &Request, sink: Sink<Rows>) -> Result<()> {
+    let jobs = roots.iter().map(|root| Ok((root, detect(root, request)?))).collect::<Result<Vec<_>>>()?;
+    let progress = request.options.progress.as_ref();
+    let countable = progress.is_some() && jobs.iter().all(|(_, reader)| reader.is_per_file());
+    let total = countable.then(|| jobs.iter().map(|(root, reader)| request.files(root, reader).count() as u64).sum());
+    let mut tally = Tally::default();
+    let mut pass = |mut rows: Rows| {
+        tally.admit(&mut rows, request)?;
+        progress.inspect(|progress| progress(tally.done, total));
+        sink(rows)
+    };
+    for run in jobs.chunk_by(|a, b| a.1.name == b.1.name) {
+        let reader = run[0].1;
+        let mut files = run.iter().flat_map(|(root, _)| request.files(root, reader));
+        let is_input =
+            |file: &Result<Found>| file.as_ref().map_or(Ok(true), |it| Ok(!request.is_old_output(it, reader)?));
+        let mut feed =
+            |push: Sink<Result<Found>>| files.try_for_each(|file| if is_input(&file)? { push(file) } else { Ok(()) });
+        match reader.way {
+            Way::Sample(_) => each_file::read(reader, feed, request, &mut pass)?,
+            Way::Rows(read) => feed(&mut |file| match file {
+                Ok(file) => read(&file.path, request, &mut pass),
+                Err(error) => pass(Rows::failed(&error)),
+            })?,
+        }
+    }
+    request.labels.map_or(Ok(()), |labels| tally.check(labels))
+}
+
+/// What has passed so far.
+#[derive(Default)]
+struct Tally {
+    /// Rows, and files that gave none.
+    done: u64,
+    rows: usize,
+    /// Rows without an id of their own.
+    numbered: usize,
+    /// Rows that the label file lists.
+    labelled: usize,
+    first_id: String,
+}
+
+impl Tally {
+    fn admit(&mut self, rows: &mut Rows, request: &Request) -> Result<()> {
+        self.done +=
+            (rows.samples.len() + rows.intake.failures.len() + rows.intake.left_out.values().sum::<usize>()) as u64;
+        let mut sound = Vec::with_capacity(rows.samples.len());
+        for sample in &mut rows.samples {
+            self.numbered += usize::from(sample.id.is_empty());
+            self.labelled += usize::from(request.labels.is_some_and(|labels| labels.apply(sample, self.rows)));
+            self.rows += 1;
+            if sample.id.is_empty() {
+                sample.id = self.rows.to_string();
+            }
+            if self.rows == 1 {
+                self.first_id.clone_from(&sample.id);
+            }
+            sound.push(sample.fault.is_none());
+            match sample.fault.take() {
+                Some(fault) if request.lenient => rows.intake.failures.push(fault.to_string()),
+                Some(fault) => return Err(*fault),
+                None => {}
+            }
+        }
+        rows.retain(&sound);
+        Ok(())
+    }
+
+    fn check(&self, labels: &Labels) -> Result<()> {
+        let why = if self.numbered > 0 && self.rows != labels.len() {
+            format!(
+                "has {} rows, but the data has {}; data without ids is labelled row by row",
+                labels.len(),
+                self.rows
+            )
+        } else if self.rows > 0 && self.labelled == 0 {
+            format!("lists none of the samples, whose ids look like {}", quote(&self.first_id))
+        } else {
+            return Ok(());
+        };
+        Err(Error::file(&labels.path, why))
+    }
+}
