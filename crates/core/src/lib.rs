@@ -30,4 +30,4 @@ pub use outputs::{Head, Need, Outputs, Probe, argmax, log_sum_exp, softmax};
 pub use predictions::{Predictions, Truth, Verdict};
 pub use registry::{Build, Choice, Component, Entry, Kind, Part, Registry};
 pub use seed::{Rng, Seed};
-pub use threshold::{Calibration, Threshold, ThresholdRule};
+pub use threshold::{Calibration, Rehearsal, Threshold, ThresholdRule};

@@ -38,6 +38,19 @@ pub trait Build<K: Kind + ?Sized>: Component {
     fn build(&mut self, registry: &Registry) -> Result<Box<K>>;
 }
 
+/// Implements [`Build`] for settings that hold no [`Choice`] and implement the kind's trait themselves:
+/// `builds_itself!(Mlp as dyn Network)`.
+#[macro_export]
+macro_rules! builds_itself {
+    ($settings:ty as $kind:ty) => {
+        impl $crate::Build<$kind> for $settings {
+            fn build(&mut self, _: &$crate::Registry) -> $crate::Result<Box<$kind>> {
+                Ok(Box::new(self.clone()))
+            }
+        }
+    };
+}
+
 /// A component as a user writes it: `"knn"` or `{ kind = "knn", k = 1 }`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]

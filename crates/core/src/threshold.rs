@@ -38,10 +38,33 @@ pub struct Calibration<'a> {
     pub labels: &'a [Family],
 }
 
+/// The method's scores when it was fitted anew without some known families, which then stood in for unknown ones.
+#[derive(Debug, Clone)]
+pub struct Rehearsal {
+    /// The novelty of the other families' validation rows.
+    pub known: Vec<f64>,
+    /// Whether each of those was named rightly.
+    pub correct: Vec<bool>,
+    /// The novelty of the hidden families' training rows.
+    pub hidden: Vec<f64>,
+    /// The family of each of those.
+    pub hidden_families: Vec<Family>,
+}
+
 /// A way to choose a [`Threshold`] without seeing an unknown sample.
 pub trait ThresholdRule: Send + Sync {
     /// Chooses the threshold.
     fn calibrate(&self, calibration: Calibration) -> Result<Threshold>;
+
+    /// Whether it is first tuned on rehearsals, each of which costs a training.
+    fn rehearses(&self) -> bool {
+        false
+    }
+
+    /// Chooses the threshold, for a rule that [`rehearses`](Self::rehearses).
+    fn calibrate_after(&self, _rehearsals: &[Rehearsal], calibration: Calibration) -> Result<Threshold> {
+        self.calibrate(calibration)
+    }
 }
 
 impl Kind for dyn ThresholdRule {

@@ -1,1 +1,30 @@
 //! Networks, objectives, novelty synthesis and the trainer, on LibTorch.
+//!
+//! The `neural` classifier pairs any [`Network`] with any [`Objective`] under one trainer.
+
+mod adam;
+mod arrays;
+pub mod device;
+mod fitted;
+mod layers;
+mod networks;
+mod neural;
+mod noise;
+mod objectives;
+mod pictures;
+mod trainer;
+mod weights;
+
+pub use adam::AdamSettings;
+use kinless_core::{Classifier, Registry};
+pub use layers::{BatchNorm, Conv, Linear, Pass};
+pub use networks::{Body, Net, Network};
+pub use noise::Noise;
+pub use objectives::{Batch, Loss, Objective, Setup, Step};
+pub use tch;
+pub use weights::{Init, Weights};
+
+/// Adds this crate's classifier, networks and objectives.
+pub fn register(registry: Registry) -> Registry {
+    objectives::register(networks::register(registry.with::<dyn Classifier, neural::Neural>()))
+}

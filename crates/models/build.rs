@@ -1,0 +1,5 @@
+//! Links this crate's tests to LibTorch.
+
+fn main() {
+    kinless_build::link_libtorch();
+}

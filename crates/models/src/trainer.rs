@@ -1,0 +1,164 @@
+//! The one training loop. The data stays on the device, and nothing is read back until an epoch ends.
+
+use std::f64::consts::PI;
+
+use kinless_core::record::Exhibits;
+use kinless_core::{Archive, Error, Result, Seed, Training};
+use ndarray::Array2;
+use rand::seq::SliceRandom;
+use tch::{Kind, Tensor};
+
+use crate::adam::Adam;
+use crate::arrays::{to_tensor, to_vec};
+use crate::fitted::NAME;
+use crate::neural::Recipe;
+use crate::weights::{Named, from_safetensors, restore, to_safetensors};
+use crate::{AdamSettings, Batch, Loss, Net, Noise, Setup, Step, Weights, device, pictures};
+
+/// Scaled rows, `[rows, width]`.
+pub(crate) struct Rows {
+    pub(crate) inputs: Array2<f32>,
+    pub(crate) outliers: Option<Array2<f32>>,
+}
+
+pub(crate) struct Trained {
+    pub(crate) weights: Named,
+    pub(crate) exhibits: Exhibits,
+}
+
+pub(crate) fn train(recipe: &Recipe, rows: Rows, training: Training) -> Result<Trained> {
+    let (settings, seed, session) = (&recipe.settings, training.seed, training.session);
+    let device = device::of(session);
+    let kind = settings.precision.on(device);
+    let upload = |values: Array2<f32>| to_tensor(values.view()).to_kind(kind).to_device(device);
+    let (inputs, outliers) = (upload(rows.inputs), rows.outliers.map(upload));
+    let labels: Vec<i64> = training.train.labels.iter().map(|&family| family.into()).collect();
+    let labels = Tensor::from_slice(&labels).to_device(device);
+
+    let mut learner = Learner::new(recipe, &inputs, training.families.len() as i64, Weights::new(device, kind, seed.with("weights")));
+    let mut noise = Noise::new(seed.with("noise"), device, kind);
+    if let Some(checkpoint) = session.resume(seed) {
+        learner.restore(&checkpoint)?;
+    }
+
+    // Every batch is full, the last one topped up from a new pass, so batch normalisation never meets a single row.
+    let batch = settings.batch.min(training.train.labels.len());
+    let steps = training.train.labels.len().div_ceil(batch).max(settings.min_steps);
+    for epoch in learner.epochs_done()..settings.epochs {
+        noise.start_epoch(epoch);
+        let order = |rows: &Tensor, name| shuffled(rows, steps * batch, seed.with(name).with(epoch)).split(batch as i64, 0);
+        let outlier_order = outliers.as_ref().map(|outliers| (outliers, order(outliers, "outliers")));
+        let (mut names, mut values) = (Vec::new(), Vec::new());
+        for (index, picked) in order(&inputs, "order").iter().enumerate() {
+            let done = epoch * steps + index;
+            let batch = Batch {
+                inputs: inputs.index_select(0, picked),
+                labels: labels.index_select(0, picked),
+                outliers: outlier_order.as_ref().map(|(outliers, order)| outliers.index_select(0, &order[index])),
+                progress: done as f64 / (settings.epochs * steps) as f64,
+            };
+            let step = learner.step(&batch, &mut noise, done + 1);
+            names = step.terms.iter().map(|(name, _)| *name).collect();
+            values.push(tch::no_grad(|| Tensor::stack(&step.terms.iter().map(|(_, term)| term).collect::<Vec<_>>(), 0)));
+        }
+        learner.record(&names, &to_vec(&Tensor::stack(&values, 0).mean_dim(0, false, Kind::Float)))?;
+        session.progress(epoch + 1, settings.epochs);
+        session.checkpoint(seed, &|| learner.checkpoint())?;
+    }
+
+    noise.start_epoch(settings.epochs);
+    let (real, synthetic) = tch::no_grad(|| {
+        let synthetic = learner.loss.synthesise(pictures::COUNT as i64, &mut noise);
+        pictures::of(&learner.net, &inputs, synthetic, recipe.network.reads_images(), training)
+    });
+    Ok(Trained { weights: learner.optimisers[0].weights(), exhibits: Exhibits { curves: learner.curves, real, synthetic } })
+}
+
+/// `count` row numbers of `rows`, as whole shuffled passes.
+fn shuffled(rows: &Tensor, count: usize, seed: Seed) -> Tensor {
+    let mut rng = seed.rng();
+    let mut pass: Vec<i64> = (0..rows.size()[0]).collect();
+    let mut order = Vec::new();
+    while order.len() < count {
+        pass.shuffle(&mut rng);
+        order.extend_from_slice(&pass);
+    }
+    Tensor::from_slice(&order[..count]).to_device(rows.device())
+}
+
+/// All that changes in a training.
+struct Learner {
+    net: Net,
+    loss: Box<dyn Loss>,
+    /// The classifier's first; the rival's, if there is one, last.
+    optimisers: Vec<Adam>,
+    curves: Vec<(String, Vec<f32>)>,
+}
+
+impl Learner {
+    fn new(recipe: &Recipe, inputs: &Tensor, families: i64, mut weights: Weights) -> Self {
+        let network = &*recipe.network;
+        let net = Net::new(network, &mut weights, NAME, inputs.size()[1], families);
+        let embedding = net.body.width();
+        let mut setup = Setup { network, inputs, families, embedding, weights: &mut weights, ally: None, rival: None };
+        let loss = recipe.objective.start(&mut setup);
+        let others = setup.ally.into_iter().chain(setup.rival);
+        let adam = AdamSettings { rate: recipe.settings.rate, betas: (0.9, 0.999), weight_decay: recipe.settings.weight_decay };
+        let optimisers = std::iter::once((weights, adam)).chain(others).map(|(weights, adam)| Adam::new(weights, adam)).collect();
+        Self { net, loss, optimisers, curves: Vec::new() }
+    }
+
+    /// Every gradient is taken before any weight moves, so the updates can share their forward passes.
+    fn step(&mut self, batch: &Batch, noise: &mut Noise, number: usize) -> Step {
+        let step = self.loss.step(&self.net, batch, noise);
+        let (allies, rival) = self.optimisers.split_at(self.optimisers.len() - usize::from(step.rival_loss.is_some()));
+        let mut gradients = gradients_of(&step.loss, allies, !rival.is_empty());
+        if let Some(loss) = &step.rival_loss {
+            gradients.extend(gradients_of(loss, rival, false));
+        }
+        let scale = (1.0 + (PI * batch.progress).cos()) / 2.0;
+        let mut rest = gradients.as_slice();
+        for optimiser in &mut self.optimisers {
+            let own;
+            (own, rest) = rest.split_at(optimiser.trained().count());
+            optimiser.step(own, number, scale);
+        }
+        step
+    }
+
+    fn record(&mut self, names: &[&str], means: &[f32]) -> Result<()> {
+        if let Some((name, mean)) = names.iter().zip(means).find(|(_, mean)| !mean.is_finite()) {
+            let epoch = self.epochs_done() + 1;
+            return Err(Error::failed(format!("the {name} loss became {mean} in epoch {epoch}; try a lower `rate`")));
+        }
+        if self.curves.is_empty() {
+            self.curves = names.iter().map(|&name| (name.into(), Vec::new())).collect();
+        }
+        self.curves.iter_mut().zip(means).for_each(|((_, curve), &mean)| curve.push(mean));
+        Ok(())
+    }
+
+    fn epochs_done(&self) -> usize {
+        self.curves.first().map_or(0, |(_, curve)| curve.len())
+    }
+
+    fn state(&self) -> Named {
+        self.optimisers.iter().enumerate().flat_map(|(index, optimiser)| optimiser.state(index)).collect()
+    }
+
+    fn checkpoint(&self) -> Result<Archive> {
+        Archive::default().with_bytes("state.safetensors", to_safetensors(&self.state())?).with("curves", &self.curves)
+    }
+
+    fn restore(&mut self, checkpoint: &Archive) -> Result<()> {
+        self.curves = checkpoint.get("curves")?;
+        restore(self.state(), &from_safetensors(checkpoint.bytes("state.safetensors")?)?)
+    }
+}
+
+/// A weight that `loss` does not depend on gets zeros.
+fn gradients_of(loss: &Tensor, optimisers: &[Adam], keep_graph: bool) -> Vec<Tensor> {
+    let weights: Vec<&Tensor> = optimisers.iter().flat_map(Adam::trained).collect();
+    let gradients = Tensor::run_backward(&[loss], &weights, keep_graph, false);
+    gradients.into_iter().zip(weights).map(|(gradient, weight)| if gradient.defined() { gradient } else { weight.zeros_like() }).collect()
+}
