@@ -54,6 +54,16 @@ pub struct Intake {
     pub flagged: BTreeMap<String, usize>,
 }
 
+impl Intake {
+    /// All that it records, a line each.
+    pub fn remarks(&self) -> impl Iterator<Item = String> {
+        let left_out = self.left_out.iter().map(|(reason, rows)| format!("{rows} rows were left out: {reason}"));
+        let flagged = self.flagged.iter().map(|(flag, rows)| format!("{rows} rows were flagged: {flag}"));
+        let merged = (self.merged_ids > 0).then(|| format!("{} rows repeated an id and were merged", self.merged_ids));
+        self.failures.iter().cloned().chain(left_out).chain(flagged).chain(merged)
+    }
+}
+
 impl Dataset {
     /// The name under which a row's label is reported.
     pub fn label_name(&self, row: usize) -> &str {

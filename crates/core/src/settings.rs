@@ -53,7 +53,7 @@ pub fn merge(base: &mut Table, over: Table) {
 }
 
 /// serde says "unknown field `x`, expected one of `a`, `b`"; one suggestion reads better than the list.
-fn reword(message: &str) -> String {
+pub fn reword(message: &str) -> String {
     for (serde_says, what) in [("unknown field `", "key"), ("unknown variant `", "value")] {
         if let Some((word, valid)) = message.strip_prefix(serde_says).and_then(|rest| rest.split_once("`, ")) {
             return not_one_of(what, word, valid.split('`').skip(1).step_by(2));

@@ -80,6 +80,11 @@ impl Encoder {
         self.scaler.width()
     }
 
+    /// Each column's n-gram, such as `push mov`, if the inputs are opcodes.
+    pub fn ngram_names(&self) -> Option<Vec<String>> {
+        self.ngrams.as_ref().map(Ngrams::names)
+    }
+
     /// `[rows, width]`, row-major and finite.
     pub fn encode(&self, inputs: &Inputs) -> Result<Array2<f32>> {
         let mut values = unscaled(self.ngrams.as_ref(), inputs)?;

@@ -74,6 +74,14 @@ impl Ngrams {
         values
     }
 
+    pub(crate) fn names(&self) -> Vec<String> {
+        // A gram's first code is its last token.
+        let name = |codes: &Vec<u16>| {
+            codes.iter().rev().map(|&code| &*self.tokens[usize::from(code) - 1]).collect::<Vec<_>>().join(" ")
+        };
+        self.grams.iter().map(name).collect()
+    }
+
     /// Visits the grams that end at each token, shortest first, until `visit` returns false.
     fn each_gram(&self, sequences: &Sequences, longest: usize, mut visit: impl FnMut(usize, u128) -> bool) {
         let codes: Vec<u16> =
@@ -116,5 +124,6 @@ mod tests {
             "{row}"
         );
         assert_eq!(fitted.tokens, ["add", "mov"]);
+        assert_eq!(fitted.names(), ["mov", "mov mov", "add"]);
     }
 }

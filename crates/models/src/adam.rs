@@ -119,15 +119,25 @@ impl Adam {
         let sizes: Vec<i64> = self.trained().map(|weight| weight.numel() as i64).collect();
         let exact = self.master.split_with_sizes(sizes, 0);
         let mut named = self.weights.named();
-        named.extend(self.weights.trained.iter().zip(exact).map(|((name, weight), values)| (name.clone(), values.view_as(weight))));
+        named.extend(
+            self.weights
+                .trained
+                .iter()
+                .zip(exact)
+                .map(|((name, weight), values)| (name.clone(), values.view_as(weight))),
+        );
         named
     }
 
     /// Everything that a step changes. Copying into these tensors restores the optimiser.
     pub(crate) fn state(&self, prefix: usize) -> Named {
-        let flat = [("master", &self.master), ("mirror", &self.mirror), ("first", &self.first), ("second", &self.second)];
+        let flat =
+            [("master", &self.master), ("mirror", &self.mirror), ("first", &self.first), ("second", &self.second)];
         let buffers = self.weights.buffers.iter().map(|(name, buffer)| (name.as_str(), buffer));
-        flat.into_iter().chain(buffers).map(|(name, tensor)| (format!("{prefix}.{name}"), tensor.shallow_clone())).collect()
+        flat.into_iter()
+            .chain(buffers)
+            .map(|(name, tensor)| (format!("{prefix}.{name}"), tensor.shallow_clone()))
+            .collect()
     }
 }
 
@@ -143,10 +153,18 @@ unsafe fn slice<'a, T>(tensor: &Tensor, offset: usize, count: usize) -> &'a mut 
 }
 
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2"))]
-fn update<G: Copy, W: Fn(G) -> f32>(state: [&mut [f32]; 3], mirror: &mut [u16], gradient: &[G], widen: W, factors: Factors) {
+fn update<G: Copy, W: Fn(G) -> f32>(
+    state: [&mut [f32]; 3],
+    mirror: &mut [u16],
+    gradient: &[G],
+    widen: W,
+    factors: Factors,
+) {
     let Factors { betas, keep, rate, epsilon } = factors;
     let [master, first, second] = state;
-    for ((((weight, first), second), mirror), &gradient) in master.iter_mut().zip(first).zip(second).zip(mirror).zip(gradient) {
+    for ((((weight, first), second), mirror), &gradient) in
+        master.iter_mut().zip(first).zip(second).zip(mirror).zip(gradient)
+    {
         let gradient = widen(gradient);
         let m = *first + (gradient - *first) * (1.0 - betas.0);
         let v = *second + (gradient * gradient - *second) * (1.0 - betas.1);

@@ -6,7 +6,8 @@ use tch::{Device, Kind, Tensor};
 /// `[rows, columns]` of f32, on the CPU.
 pub(crate) fn to_tensor(values: ArrayView2<f32>) -> Tensor {
     let rows = values.as_standard_layout();
-    Tensor::from_slice(rows.as_slice().expect("the layout is standard")).view([rows.nrows() as i64, rows.ncols() as i64])
+    Tensor::from_slice(rows.as_slice().expect("the layout is standard"))
+        .view([rows.nrows() as i64, rows.ncols() as i64])
 }
 
 /// The values of any tensor, row by row.

@@ -38,7 +38,9 @@ impl Devices {
             Self::Cuda(wanted) => {
                 let count = cuda_devices().map_err(|why| Error::failed(format!("CUDA was asked for, but {why}")))?;
                 match wanted.iter().find(|&&index| index >= count) {
-                    Some(index) => Err(Error::failed(format!("there is no cuda:{index}; the last GPU is cuda:{}", count - 1))),
+                    Some(index) => {
+                        Err(Error::failed(format!("there is no cuda:{index}; the last GPU is cuda:{}", count - 1)))
+                    }
                     None => Ok(self.clone()),
                 }
             }
@@ -58,7 +60,8 @@ impl FromStr for Devices {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let gpus = |list: &str| list.split(',').map(|gpu| gpu.trim().trim_start_matches("cuda:").parse().ok()).collect();
+        let gpus =
+            |list: &str| list.split(',').map(|gpu| gpu.trim().trim_start_matches("cuda:").parse().ok()).collect();
         match text.to_lowercase().as_str() {
             "auto" => Some(Self::Auto),
             "cpu" => Some(Self::Cpu),
@@ -97,7 +100,9 @@ impl From<Devices> for String {
 pub fn cuda_devices() -> Result<usize, String> {
     match Cuda::device_count() {
         count @ 1.. => Ok(count as usize),
-        _ if !tch::utils::has_cuda() => Err("this LibTorch has no CUDA support; install a CUDA build and rebuild".into()),
+        _ if !tch::utils::has_cudart() => {
+            Err("this LibTorch has no CUDA support; install a CUDA build and rebuild".into())
+        }
         _ if !Path::new("/proc/driver/nvidia").exists() && !Path::new("/dev/dxg").exists() => {
             Err("this machine has no NVIDIA driver loaded".into())
         }

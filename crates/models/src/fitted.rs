@@ -37,7 +37,13 @@ struct Frozen {
 unsafe impl Sync for Frozen {}
 
 impl Fitted {
-    pub(crate) fn new(network: &dyn Network, encoder: Encoder, families: usize, saved: &Named, device: Device) -> Result<Self> {
+    pub(crate) fn new(
+        network: &dyn Network,
+        encoder: Encoder,
+        families: usize,
+        saved: &Named,
+        device: Device,
+    ) -> Result<Self> {
         let mut weights = Weights::new(device, Kind::Float, Seed(0));
         let net = Net::new(network, &mut weights, NAME, encoder.width() as i64, families as i64);
         restore(weights.named(), saved)?;
@@ -85,12 +91,19 @@ impl Model for Fitted {
 
 impl Frozen {
     /// Applies `work`, from `[BLOCK, input width]` to `[BLOCK, width]`, to all of `inputs`.
-    fn in_blocks(&self, inputs: ArrayView2<f32>, width: usize, work: impl Fn(&Net, Tensor) -> Tensor + Sync) -> Result<Array2<f32>> {
+    fn in_blocks(
+        &self,
+        inputs: ArrayView2<f32>,
+        width: usize,
+        work: impl Fn(&Net, Tensor) -> Tensor + Sync,
+    ) -> Result<Array2<f32>> {
         let mut results = Array2::zeros((inputs.nrows(), width));
-        let blocks: Vec<_> = inputs.axis_chunks_iter(Axis(0), BLOCK).zip(results.axis_chunks_iter_mut(Axis(0), BLOCK)).collect();
+        let blocks: Vec<_> =
+            inputs.axis_chunks_iter(Axis(0), BLOCK).zip(results.axis_chunks_iter_mut(Axis(0), BLOCK)).collect();
         blocks.into_par_iter().for_each(|(rows, mut results)| {
             device::prepare_thread();
-            let block = to_tensor(rows).constant_pad_nd([0, 0, 0, (BLOCK - rows.nrows()) as i64]).to_device(self.device);
+            let block =
+                to_tensor(rows).constant_pad_nd([0, 0, 0, (BLOCK - rows.nrows()) as i64]).to_device(self.device);
             results.assign(&to_array(&work(&self.net, block)).slice(s![..rows.nrows(), ..]));
         });
         if results.iter().all(|value| value.is_finite()) {

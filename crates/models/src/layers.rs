@@ -21,7 +21,9 @@ impl Pass<'_> {
     pub fn dropout(&mut self, x: Tensor, rate: f32) -> Tensor {
         match self {
             Self::Train(noise) if rate > 0.0 => noise.dropout(&x.size(), rate) * x,
-            Self::Sample(rng) if rate > 0.0 => Tensor::from_slice(&dropout_mask(rng, x.size()[1], rate)).to_device(x.device()) * x,
+            Self::Sample(rng) if rate > 0.0 => {
+                Tensor::from_slice(&dropout_mask(rng, x.size()[1], rate)).to_device(x.device()) * x
+            }
             _ => x,
         }
     }
@@ -70,7 +72,16 @@ impl BatchNorm {
     /// Normalises by the batch while training, and by the running statistics otherwise.
     pub fn forward(&self, x: &Tensor, pass: &Pass) -> Tensor {
         let training = matches!(pass, Pass::Train(_));
-        x.batch_norm(Some(&self.scale), Some(&self.shift), Some(&self.mean), Some(&self.variance), training, 0.1, 1e-5, false)
+        x.batch_norm(
+            Some(&self.scale),
+            Some(&self.shift),
+            Some(&self.mean),
+            Some(&self.variance),
+            training,
+            0.1,
+            1e-5,
+            false,
+        )
     }
 }
 
@@ -78,42 +89,21 @@ impl BatchNorm {
 pub struct Conv {
     weight: Tensor,
     bias: Tensor,
-    /// A transposed convolution's output side.
-    grows_to: Option<i64>,
 }
 
 impl Conv {
-    /// The side that [`Conv::halving`] makes of `side`.
-    pub fn halved(side: i64) -> i64 {
-        (side + 1) / 2
-    }
-
-    /// Halves the side, rounding up.
-    pub fn halving(weights: &mut Weights, name: &str, inputs: i64, outputs: i64) -> Self {
-        Self::new(weights, name, [outputs, 3, 3, inputs], outputs, None)
-    }
-
-    /// Undoes a halving of `side`.
-    pub fn doubling(weights: &mut Weights, name: &str, inputs: i64, outputs: i64, side: i64) -> Self {
-        Self::new(weights, name, [inputs, 3, 3, outputs], outputs, Some(side))
-    }
-
-    fn new(weights: &mut Weights, name: &str, shape: [i64; 4], outputs: i64, grows_to: Option<i64>) -> Self {
-        let init = Init::FanIn(9 * shape[3]);
+    /// A layer from `inputs` to `outputs` channels.
+    pub fn new(weights: &mut Weights, name: &str, inputs: i64, outputs: i64) -> Self {
         Self {
-            weight: weights.weight(&format!("{name}.weight"), &shape, init),
-            bias: weights.weight(&format!("{name}.bias"), &[outputs], init),
-            grows_to,
+            weight: weights.weight(&format!("{name}.weight"), &[outputs, 3, 3, inputs], Init::FanIn(9 * inputs)),
+            bias: weights.weight(&format!("{name}.bias"), &[outputs], Init::FanIn(9 * inputs)),
         }
     }
 
-    /// `[batch, side, side, inputs]` to `[batch, new side, new side, outputs]`.
+    /// Halves the side, rounding up.
     pub fn forward(&self, x: &Tensor) -> Tensor {
-        let (x, weight) = (x.permute([0, 3, 1, 2]), self.weight.permute([0, 3, 1, 2]));
-        let y = match self.grows_to {
-            None => x.conv2d(&weight, Some(&self.bias), 2, 1, 1, 1),
-            Some(side) => x.conv_transpose2d(&weight, Some(&self.bias), 2, 1, 1 - side % 2, 1, 1),
-        };
-        y.permute([0, 2, 3, 1])
+        x.permute([0, 3, 1, 2])
+            .conv2d(&self.weight.permute([0, 3, 1, 2]), Some(&self.bias), 2, 1, 1, 1)
+            .permute([0, 2, 3, 1])
     }
 }

@@ -1,8 +1,8 @@
 //! The `neural` classifier: any network under any objective.
 
 use kinless_core::{
-    Archive, Build, Choice, Classifier, Component, Error, InputKind, Inputs, Model, Need, Part, Registry, Result, Session,
-    Training, ensure,
+    Archive, Build, Choice, Classifier, Component, Error, InputKind, Inputs, Model, Need, Part, Registry, Result,
+    Session, Training, ensure,
 };
 use kinless_encode::{Encoder, Encoding};
 use schemars::JsonSchema;

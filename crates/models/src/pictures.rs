@@ -12,14 +12,21 @@ use crate::{Net, Pass};
 pub(crate) const COUNT: usize = 12;
 
 /// The first training row of each of the first families, and the `synthetic` rows. None unless there are `images`.
-pub(crate) fn of(net: &Net, inputs: &Tensor, synthetic: Option<Tensor>, images: bool, training: Training) -> (Vec<Picture>, Vec<Picture>) {
+pub(crate) fn of(
+    net: &Net,
+    inputs: &Tensor,
+    synthetic: Option<Tensor>,
+    images: bool,
+    training: Training,
+) -> (Vec<Picture>, Vec<Picture>) {
     if !images {
         return Default::default();
     }
     let (low, high) = (inputs.min().double_value(&[]) as f32, inputs.max().double_value(&[]) as f32);
     let side = square_side(inputs.size()[1] as usize);
     let picture = |row: Tensor, family: usize| {
-        let mut pixels: Vec<u8> = to_vec(&row).iter().map(|value| ((value - low) / (high - low) * 255.0).round() as u8).collect();
+        let mut pixels: Vec<u8> =
+            to_vec(&row).iter().map(|value| ((value - low) / (high - low) * 255.0).round() as u8).collect();
         pixels.resize(side * side, 0);
         Picture { caption: training.families[family].clone(), side, pixels }
     };

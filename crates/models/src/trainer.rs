@@ -35,7 +35,8 @@ pub(crate) fn train(recipe: &Recipe, rows: Rows, training: Training) -> Result<T
     let labels: Vec<i64> = training.train.labels.iter().map(|&family| family.into()).collect();
     let labels = Tensor::from_slice(&labels).to_device(device);
 
-    let mut learner = Learner::new(recipe, &inputs, training.families.len() as i64, Weights::new(device, kind, seed.with("weights")));
+    let mut learner =
+        Learner::new(recipe, &inputs, training.families.len() as i64, Weights::new(device, kind, seed.with("weights")));
     let mut noise = Noise::new(seed.with("noise"), device, kind);
     if let Some(checkpoint) = session.resume(seed) {
         learner.restore(&checkpoint)?;
@@ -46,7 +47,8 @@ pub(crate) fn train(recipe: &Recipe, rows: Rows, training: Training) -> Result<T
     let steps = training.train.labels.len().div_ceil(batch).max(settings.min_steps);
     for epoch in learner.epochs_done()..settings.epochs {
         noise.start_epoch(epoch);
-        let order = |rows: &Tensor, name| shuffled(rows, steps * batch, seed.with(name).with(epoch)).split(batch as i64, 0);
+        let order =
+            |rows: &Tensor, name| shuffled(rows, steps * batch, seed.with(name).with(epoch)).split(batch as i64, 0);
         let outlier_order = outliers.as_ref().map(|outliers| (outliers, order(outliers, "outliers")));
         let (mut names, mut values) = (Vec::new(), Vec::new());
         for (index, picked) in order(&inputs, "order").iter().enumerate() {
@@ -59,7 +61,8 @@ pub(crate) fn train(recipe: &Recipe, rows: Rows, training: Training) -> Result<T
             };
             let step = learner.step(&batch, &mut noise, done + 1);
             names = step.terms.iter().map(|(name, _)| *name).collect();
-            values.push(tch::no_grad(|| Tensor::stack(&step.terms.iter().map(|(_, term)| term).collect::<Vec<_>>(), 0)));
+            values
+                .push(tch::no_grad(|| Tensor::stack(&step.terms.iter().map(|(_, term)| term).collect::<Vec<_>>(), 0)));
         }
         learner.record(&names, &to_vec(&Tensor::stack(&values, 0).mean_dim(0, false, Kind::Float)))?;
         session.progress(epoch + 1, settings.epochs);
@@ -71,7 +74,10 @@ pub(crate) fn train(recipe: &Recipe, rows: Rows, training: Training) -> Result<T
         let synthetic = learner.loss.synthesise(pictures::COUNT as i64, &mut noise);
         pictures::of(&learner.net, &inputs, synthetic, recipe.network.reads_images(), training)
     });
-    Ok(Trained { weights: learner.optimisers[0].weights(), exhibits: Exhibits { curves: learner.curves, real, synthetic } })
+    Ok(Trained {
+        weights: learner.optimisers[0].weights(),
+        exhibits: Exhibits { curves: learner.curves, real, synthetic },
+    })
 }
 
 /// `count` row numbers of `rows`, as whole shuffled passes.
@@ -100,21 +106,26 @@ impl Learner {
         let network = &*recipe.network;
         let net = Net::new(network, &mut weights, NAME, inputs.size()[1], families);
         let embedding = net.body.width();
-        let mut setup = Setup { network, inputs, families, embedding, weights: &mut weights, ally: None, rival: None };
+        let mut setup = Setup { inputs, families, embedding, weights: &mut weights, ally: None, rival: None };
         let loss = recipe.objective.start(&mut setup);
         let others = setup.ally.into_iter().chain(setup.rival);
-        let adam = AdamSettings { rate: recipe.settings.rate, betas: (0.9, 0.999), weight_decay: recipe.settings.weight_decay };
-        let optimisers = std::iter::once((weights, adam)).chain(others).map(|(weights, adam)| Adam::new(weights, adam)).collect();
+        let adam = AdamSettings {
+            rate: recipe.settings.rate,
+            betas: (0.9, 0.999),
+            weight_decay: recipe.settings.weight_decay,
+        };
+        let optimisers =
+            std::iter::once((weights, adam)).chain(others).map(|(weights, adam)| Adam::new(weights, adam)).collect();
         Self { net, loss, optimisers, curves: Vec::new() }
     }
 
-    /// Every gradient is taken before any weight moves, so the updates can share their forward passes.
+    /// Every gradient is taken before any weight moves.
     fn step(&mut self, batch: &Batch, noise: &mut Noise, number: usize) -> Step {
         let step = self.loss.step(&self.net, batch, noise);
         let (allies, rival) = self.optimisers.split_at(self.optimisers.len() - usize::from(step.rival_loss.is_some()));
-        let mut gradients = gradients_of(&step.loss, allies, !rival.is_empty());
+        let mut gradients = gradients_of(&step.loss, allies);
         if let Some(loss) = &step.rival_loss {
-            gradients.extend(gradients_of(loss, rival, false));
+            gradients.extend(gradients_of(loss, rival));
         }
         let scale = (1.0 + (PI * batch.progress).cos()) / 2.0;
         let mut rest = gradients.as_slice();
@@ -157,8 +168,12 @@ impl Learner {
 }
 
 /// A weight that `loss` does not depend on gets zeros.
-fn gradients_of(loss: &Tensor, optimisers: &[Adam], keep_graph: bool) -> Vec<Tensor> {
+fn gradients_of(loss: &Tensor, optimisers: &[Adam]) -> Vec<Tensor> {
     let weights: Vec<&Tensor> = optimisers.iter().flat_map(Adam::trained).collect();
-    let gradients = Tensor::run_backward(&[loss], &weights, keep_graph, false);
-    gradients.into_iter().zip(weights).map(|(gradient, weight)| if gradient.defined() { gradient } else { weight.zeros_like() }).collect()
+    let gradients = Tensor::run_backward(&[loss], &weights, false, false);
+    gradients
+        .into_iter()
+        .zip(weights)
+        .map(|(gradient, weight)| if gradient.defined() { gradient } else { weight.zeros_like() })
+        .collect()
 }

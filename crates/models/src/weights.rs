@@ -99,7 +99,8 @@ pub(crate) fn to_safetensors(tensors: &Named) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn from_safetensors(bytes: &[u8]) -> Result<Named> {
-    let file = SafeTensors::deserialize(bytes).map_err(|cause| Error::failed(format!("the weights cannot be read: {cause}")))?;
+    let file = SafeTensors::deserialize(bytes)
+        .map_err(|cause| Error::failed(format!("the weights cannot be read: {cause}")))?;
     let tensors = file.iter().filter(|(_, view)| view.dtype() == Dtype::F32).map(|(name, view)| {
         let shape: Vec<i64> = view.shape().iter().map(|&side| side as i64).collect();
         (name.to_owned(), Tensor::from_data_size(view.data(), &shape, Kind::Float))

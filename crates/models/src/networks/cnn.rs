@@ -44,8 +44,8 @@ impl Network for Cnn {
         let side = square_side(width as usize) as i64;
         let (mut convolutions, mut shrunk, mut depth) = (Vec::new(), side, 1);
         for (index, &channels) in self.channels.iter().enumerate() {
-            convolutions.push(Conv::halving(weights, &format!("{name}.conv{index}"), depth, channels));
-            (shrunk, depth) = (Conv::halved(shrunk), channels);
+            convolutions.push(Conv::new(weights, &format!("{name}.conv{index}"), depth, channels));
+            (shrunk, depth) = ((shrunk + 1) / 2, channels);
         }
         let dense = Linear::new(weights, &format!("{name}.dense"), shrunk * shrunk * depth, self.hidden);
         Box::new(Layers { side, convolutions, dense, dropout: self.dropout as f32, width: self.hidden })

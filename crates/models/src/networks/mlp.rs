@@ -42,7 +42,10 @@ impl Network for Mlp {
         let mut layers = Vec::new();
         for (index, &units) in self.hidden.iter().enumerate() {
             let linear = Linear::new(weights, &format!("{name}.linear{index}"), width, units);
-            layers.push((linear, self.batch_norm.then(|| BatchNorm::new(weights, &format!("{name}.norm{index}"), units))));
+            layers.push((
+                linear,
+                self.batch_norm.then(|| BatchNorm::new(weights, &format!("{name}.norm{index}"), units)),
+            ));
             width = units;
         }
         Box::new(Layers { layers, dropout: self.dropout as f32, width })

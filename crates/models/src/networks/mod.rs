@@ -3,7 +3,7 @@
 mod cnn;
 mod mlp;
 
-pub(crate) use cnn::Cnn;
+use cnn::Cnn;
 use kinless_core::{Kind, Registry, Result, ensure};
 pub(crate) use mlp::Mlp;
 use tch::Tensor;
@@ -64,7 +64,7 @@ impl Net {
     }
 }
 
-fn check_sizes(key: &str, sizes: &[i64], largest: i64) -> Result<()> {
+pub(crate) fn check_sizes(key: &str, sizes: &[i64], largest: i64) -> Result<()> {
     let fits = (1..=16).contains(&sizes.len()) && sizes.iter().all(|size| (1..=largest).contains(size));
     ensure(fits, key, format!("1 to 16 sizes, each from 1 to {largest}"))
 }

@@ -67,6 +67,10 @@ impl Loss for Autoencoder {
         let squared = (&lengths + lengths.tr() - points.matmul(&points.tr()) * 2.0).clamp_min(1e-6);
         let intrusion = (-squared.sqrt() + self.settings.margin).relu().square();
         let contrast = intrusion.lerp_tensor(&squared, &same_family(&batch.labels)).mean(Kind::Float);
-        Step::sum([classification(&logits, &batch.labels), ("reconstruction", 1.0, error), ("contrastive", self.settings.weight, contrast)])
+        Step::sum([
+            classification(&logits, &batch.labels),
+            ("reconstruction", 1.0, error),
+            ("contrastive", self.settings.weight, contrast),
+        ])
     }
 }

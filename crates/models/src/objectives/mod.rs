@@ -4,7 +4,6 @@ mod anchor_clustering;
 mod centre_loss;
 mod contrastive_autoencoder;
 mod cross_entropy;
-mod generator;
 mod logit_norm;
 mod outlier_exposure;
 mod supervised_contrastive;
@@ -14,7 +13,7 @@ mod virtual_outliers;
 use kinless_core::{Registry, Result, ensure};
 use tch::{Kind, Tensor};
 
-use crate::{AdamSettings, Net, Network, Noise, Weights};
+use crate::{AdamSettings, Net, Noise, Weights};
 
 pub(crate) fn register(registry: Registry) -> Registry {
     registry
@@ -46,8 +45,6 @@ impl kinless_core::Kind for dyn Objective {
 
 /// A training about to start.
 pub struct Setup<'a> {
-    /// The architecture.
-    pub network: &'a dyn Network,
     /// The scaled training rows, `[rows, width]`.
     pub inputs: &'a Tensor,
     /// The number of known families.
@@ -89,7 +86,7 @@ pub trait Loss {
 pub struct Step {
     /// Minimised by the classifier and its ally.
     pub loss: Tensor,
-    /// Minimised by the rival.
+    /// Minimised by the rival. It shares no forward pass with `loss`.
     pub rival_loss: Option<Tensor>,
     /// Named scalars for the training curves; the same names at every step.
     pub terms: Vec<(&'static str, Tensor)>,
@@ -98,7 +95,8 @@ pub struct Step {
 impl Step {
     /// A loss that is the weighted sum of named terms.
     pub fn sum<const N: usize>(terms: [(&'static str, f64, Tensor); N]) -> Self {
-        let weighted = terms.iter().map(|(_, weight, term)| if *weight == 1.0 { term.shallow_clone() } else { term * *weight });
+        let weighted =
+            terms.iter().map(|(_, weight, term)| if *weight == 1.0 { term.shallow_clone() } else { term * *weight });
         let loss = weighted.reduce(|sum, term| sum + term).expect("a loss has a term");
         Self { loss, rival_loss: None, terms: terms.into_iter().map(|(name, _, term)| (name, term)).collect() }
     }

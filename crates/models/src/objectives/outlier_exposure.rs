@@ -52,6 +52,9 @@ impl Loss for OutlierExposure {
         // One pass, so that batch statistics cannot tell the two apart.
         let (_, logits) = net.forward(&Tensor::cat(&[&batch.inputs, outliers], 0), &mut Pass::Train(noise));
         let halves = logits.chunk(2, 0);
-        Step::sum([classification(&halves[0], &batch.labels), ("outliers", self.weight, distance_from_uniform(&halves[1]))])
+        Step::sum([
+            classification(&halves[0], &batch.labels),
+            ("outliers", self.weight, distance_from_uniform(&halves[1])),
+        ])
     }
 }

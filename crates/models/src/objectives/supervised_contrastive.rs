@@ -9,7 +9,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tch::{Kind, Tensor};
 
-use super::{Batch, Loss, Objective, Setup, Step, check_positive, check_weight, classification, same_family, unit_rows};
+use super::{
+    Batch, Loss, Objective, Setup, Step, check_positive, check_weight, classification, same_family, unit_rows,
+};
 use crate::{Net, Noise, Pass};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -7,8 +7,6 @@
 //! L_P = CE(P(x), y) + flattening · KL(U ‖ P(x')) + exclusion · ‖m · P(x')‖
 //! ```
 //!
-//! The three updates of a step share one forward pass through each network.
-//!
 //! After Guo et al., "CNS-Net: Conservative Novelty Synthesizing Network for Malware Recognition in an Open-set
 //! Scenario", arXiv:2305.01236. The formulas and the mask are our reconstruction.
 
@@ -17,10 +15,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tch::{Kind, Tensor};
 
-use super::generator::Generator;
 use super::{Batch, Loss, Objective, Setup, Step, check_positive, check_weight, classification, distance_from_uniform};
-use crate::networks::{Cnn, Mlp};
-use crate::{AdamSettings, Net, Network, Noise, Pass};
+use crate::networks::{Mlp, check_sizes};
+use crate::{AdamSettings, Net, Noise, Pass};
+
+/// The width of the generator's noise.
+const NOISE: i64 = 100;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -33,15 +33,33 @@ pub(super) struct Synthesis {
     excluded: i64,
     /// Synthetic samples per step.
     samples: i64,
-    /// The channels of the image generator's first layer.
-    channels: i64,
+    /// Units per hidden layer of the generator and the discriminator.
+    hidden: Vec<i64>,
+    /// The share of `flattening` that the generator works for.
+    cooperation: f64,
+    gain: f64,
+    jitter: f64,
+    mixing: f64,
+    linear: bool,
     /// The learning rate of the generator and the discriminator.
     rate: f64,
 }
 
 impl Default for Synthesis {
     fn default() -> Self {
-        Self { flattening: 1.0, exclusion: 1.0, excluded: 1, samples: 64, channels: 32, rate: 2e-4 }
+        Self {
+            flattening: 1.0,
+            exclusion: 1.0,
+            excluded: 1,
+            samples: 64,
+            hidden: vec![256, 256],
+            cooperation: 1.0,
+            gain: 8.0,
+            jitter: 0.0,
+            mixing: 0.0,
+            linear: false,
+            rate: 2e-4,
+        }
     }
 }
 
@@ -55,7 +73,8 @@ impl Component for Synthesis {
         check_weight("exclusion", self.exclusion)?;
         ensure(self.excluded >= 1, "excluded", "at least 1")?;
         ensure((1..=65_536).contains(&self.samples), "samples", "from 1 to 65536")?;
-        ensure((2..=2048).contains(&self.channels), "channels", "from 2 to 2048")?;
+        check_sizes("hidden", &self.hidden, 16_384)?;
+        check_weight("cooperation", self.cooperation)?;
         check_positive("rate", self.rate)
     }
 }
@@ -64,50 +83,93 @@ kinless_core::builds_itself!(Synthesis as dyn Objective);
 
 impl Objective for Synthesis {
     fn start(&self, setup: &mut Setup) -> Box<dyn Loss> {
-        let images = setup.network.reads_images();
         let (mut ally, mut rival) = (setup.weights.sibling(), setup.weights.sibling());
-        let generator = Generator::new(&mut rival, setup.inputs, images.then_some(self.channels));
-        let layers: &dyn Network = if images { &Cnn::default() } else { &Mlp { hidden: vec![256, 256], dropout: 0.0, batch_norm: false } };
-        let discriminator = Net::new(layers, &mut ally, "discriminator", setup.inputs.size()[1], 1);
+        let (layers, width) =
+            (Mlp { hidden: self.hidden.clone(), dropout: 0.0, batch_norm: false }, setup.inputs.size()[1]);
+        let generator = Net::new(&layers, &mut rival, "generator", NOISE, width);
+        let discriminator = Net::new(&layers, &mut ally, "discriminator", width, 1);
         let adam = AdamSettings { rate: self.rate, betas: (0.5, 0.999), weight_decay: 0.0 };
         (setup.ally, setup.rival) = (Some((ally, adam)), Some((rival, adam)));
         let settings = Self { excluded: self.excluded.min(setup.families / 2), ..self.clone() };
-        Box::new(Cooperation { settings, generator, discriminator })
+        let low = setup.inputs.amin(0, false);
+        Box::new(Cooperation {
+            settings,
+            generator,
+            discriminator,
+            span: setup.inputs.amax(0, false) - &low,
+            low,
+            mean: setup.inputs.mean_dim(0, false, setup.inputs.kind()),
+            std: setup.inputs.to_kind(Kind::Float).std_dim(0, true, false).to_kind(setup.inputs.kind()),
+        })
     }
 }
 
 struct Cooperation {
     settings: Synthesis,
-    generator: Generator,
+    generator: Net,
     discriminator: Net,
+    /// Each column's least value and range in training. Synthetic rows stay inside, so padding and
+    /// constant columns cannot give them away.
+    low: Tensor,
+    span: Tensor,
+    mean: Tensor,
+    std: Tensor,
+}
+
+impl Cooperation {
+    /// `[count, width]`.
+    fn generate(&self, count: i64, noise: &mut Noise) -> Tensor {
+        let hidden = self.generator.body.embed(&(noise.normal(&[count, NOISE]) * self.settings.gain), &mut Pass::Score);
+        let raw = self.generator.head.forward(&hidden);
+        if self.settings.linear {
+            self.mean.addcmul(&raw, &self.std)
+        } else {
+            self.low.addcmul(&raw.sigmoid(), &self.span)
+        }
+    }
 }
 
 impl Loss for Cooperation {
     fn step(&self, net: &Net, batch: &Batch, noise: &mut Noise) -> Step {
-        let Synthesis { flattening, exclusion, excluded, samples, .. } = self.settings;
-        let both = Tensor::cat(&[&batch.inputs, &self.generator.generate(samples, noise)], 0);
-        let sizes = [batch.inputs.size()[0], samples];
-        let mut pass = Pass::Train(noise);
-        let logits = net.forward(&both, &mut pass).1.split_with_sizes(sizes, 0);
-        let realness = self.discriminator.forward(&both, &mut pass).1.split_with_sizes(sizes, 0);
+        let Synthesis { flattening, exclusion, excluded, samples, cooperation, .. } = self.settings;
+        let synthetic = self.generate(samples, noise);
+        // One pass over both, so that batch statistics cannot tell them apart.
+        let (both, sizes) = (Tensor::cat(&[&batch.inputs, &synthetic.detach()], 0), [batch.inputs.size()[0], samples]);
+        let mut marginal = synthetic.detach();
+        if self.settings.mixing > 0.0 {
+            let keep = noise.dropout(&marginal.size(), self.settings.mixing as f32).gt(0.0);
+            marginal = marginal.where_self(&keep, &marginal.roll(1, 0));
+        }
+        if self.settings.jitter > 0.0 {
+            marginal += noise.normal(&marginal.size()) * &self.std * self.settings.jitter;
+        }
+        let marginal = marginal.clamp_tensor(Some(&self.low), Some(&(&self.low + &self.span)));
+        let logits = net
+            .forward(&Tensor::cat(&[&batch.inputs, &marginal], 0), &mut Pass::Train(noise))
+            .1
+            .split_with_sizes(sizes, 0);
+        let realness = self.discriminator.forward(&both, &mut Pass::Score).1.split_with_sizes(sizes, 0);
 
         // -log σ(x) = softplus(-x), and -log(1 - σ(x)) = softplus(x).
-        let caught = |realness: &Tensor| (-realness).softplus().mean(Kind::Float);
-        let discrimination = caught(&realness[0]) + realness[1].softplus().mean(Kind::Float);
-        let (deception, flatness) = (caught(&realness[1]), distance_from_uniform(&logits[1]));
-        let rival_loss = Some(&deception + &flatness * flattening);
+        let doubt = |realness: &Tensor| (-realness).softplus().mean(Kind::Float);
         let mut step = Step::sum([
             classification(&logits[0], &batch.labels),
-            ("flattening", flattening, flatness),
+            ("flattening", flattening, distance_from_uniform(&logits[1])),
             ("exclusion", exclusion, masked_norm(&logits[1], excluded)),
-            ("discriminator", 1.0, discrimination),
+            ("discriminator", 1.0, doubt(&realness[0]) + realness[1].softplus().mean(Kind::Float)),
         ]);
-        step.terms.push(("generator", deception));
-        Step { rival_loss, ..step }
+        // Passing the synthetic rows again is cheaper than differentiating through the real ones too.
+        let mut generator = doubt(&self.discriminator.forward(&synthetic, &mut Pass::Score).1);
+        if cooperation * flattening > 0.0 {
+            generator +=
+                distance_from_uniform(&net.forward(&synthetic, &mut Pass::Score).1) * (cooperation * flattening);
+        }
+        step.terms.push(("generator", generator.shallow_clone()));
+        Step { rival_loss: Some(generator), ..step }
     }
 
     fn synthesise(&self, count: i64, noise: &mut Noise) -> Option<Tensor> {
-        Some(self.generator.generate(count, noise))
+        Some(self.generate(count, noise))
     }
 }
 

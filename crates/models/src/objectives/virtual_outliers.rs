@@ -73,7 +73,8 @@ impl Gaussians {
     fn observe(&self, embedding: &Tensor, labels: &Tensor) -> Tensor {
         let blend = |running: &Tensor, batch: Tensor| running.shallow_clone().lerp_(&batch, MOMENTUM);
         let sums = blend(&self.sums, self.sums.zeros_like().index_add(0, labels, embedding));
-        let counts = blend(&self.counts, self.counts.zeros_like().index_add(0, labels, &embedding.narrow(1, 0, 1).ones_like()));
+        let counts =
+            blend(&self.counts, self.counts.zeros_like().index_add(0, labels, &embedding.narrow(1, 0, 1).ones_like()));
         let means = sums.index_select(0, labels) / counts.index_select(0, labels);
         let offsets = embedding - &means;
         let _ = blend(&self.covariance, offsets.tr().matmul(&offsets) / embedding.size()[0] as f64);

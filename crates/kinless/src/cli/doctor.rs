@@ -1,0 +1,21 @@
+//! `kinless doctor`.
+
+use kinless_core::Result;
+use kinless_models::device;
+
+use super::Complete;
+use super::output::{print, table};
+
+pub(super) fn execute() -> Result<Complete> {
+    let cuda = match device::cuda_devices() {
+        Ok(count) => format!("available, with {count} GPU(s)"),
+        Err(why) => format!("not available: {why}"),
+    };
+    let precision = if device::cpu_has_bf16() { "bf16" } else { "f32" };
+    let rows = [
+        ["LibTorch".into(), format!("{} in {}", device::LIBTORCH_VERSION, device::LIBTORCH_FOLDER)],
+        ["CUDA".into(), cuda],
+        ["CPU".into(), format!("{} threads; networks train in {precision}", rayon::current_num_threads())],
+    ];
+    print(table(&["kinless", crate::VERSION], 2, rows.map(Vec::from)))
+}

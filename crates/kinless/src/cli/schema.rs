@@ -1,0 +1,47 @@
+//! `kinless schema`: the JSON Schema of experiment files, from the settings' types and the registry.
+
+use kinless_core::Registry;
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
+
+use crate::experiment::{Settings, presets};
+
+pub(super) fn of_experiments(registry: &Registry) -> Value {
+    let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
+    let mut schema = generator.into_root_schema_for::<Settings>().to_value();
+    let names = |folder| json!({ "enum": presets::all(folder).iter().map(|preset| preset.name).collect::<Vec<_>>() });
+    schema["properties"]["data"]["properties"]["preset"] = names(presets::DATA);
+
+    // A method takes the keys of any classifier, since its preset may be what names the kind.
+    let mut keys = schema["properties"]["method"]["items"]["properties"].take();
+    for entry in registry.entries().iter().filter(|entry| entry.kind == "classifier") {
+        for (key, property) in (entry.schema)().as_value()["properties"].as_object().into_iter().flatten() {
+            keys[key] = property.clone();
+        }
+    }
+    let of_kind = |kind: &'static str| registry.entries().iter().filter(move |entry| entry.kind == kind);
+    keys["preset"] = names(presets::METHODS);
+    keys["kind"] = json!({ "enum": of_kind("classifier").map(|entry| entry.name).collect::<Vec<_>>() });
+    for kind in ["network", "objective", "threshold", "detector"] {
+        let tables = of_kind(kind).map(|entry| {
+            let mut table = (entry.schema)().to_value();
+            table
+                .as_object_mut()
+                .expect("settings are a table")
+                .retain(|key, _| !["$schema", "required"].contains(&key.as_str()));
+            table["description"] = entry.summary.into();
+            table["properties"]["kind"] = json!({ "const": entry.name });
+            table["properties"]["name"] = json!({ "type": "string" });
+            table
+        });
+        let bare = json!({ "enum": of_kind(kind).map(|entry| entry.name).collect::<Vec<_>>() });
+        let choice = json!({ "anyOf": std::iter::once(bare).chain(tables).collect::<Vec<_>>() });
+        match kind {
+            "detector" => keys["detectors"]["items"] = choice,
+            _ => keys[kind] = choice,
+        }
+    }
+    schema["properties"]["method"]["items"] =
+        json!({ "type": "object", "properties": keys, "additionalProperties": false });
+    schema
+}

@@ -1,0 +1,5 @@
+//! The `kinless` program.
+
+fn main() -> std::process::ExitCode {
+    kinless::main(kinless::registry())
+}

@@ -1,0 +1,162 @@
+//! Saved models: one versioned, self-contained file per method and draw.
+//!
+//! The file is a zip of `manifest.json`, and of the state of the classifier, the detector and the [`Reference`].
+
+mod grouping;
+mod predict;
+mod profiles;
+mod reference;
+
+use std::path::Path;
+
+use kinless_core::{
+    AnyDetector, AnyScorer, Archive, Choice, Classifier, Error, FeatureSet, InputKind, Model, Need, Outputs, Part,
+    Registry, Result, Session, Threshold,
+};
+use kinless_models::device::Devices;
+use ndarray::ArrayView2;
+pub use predict::{Finding, Neighbour, PredictOptions};
+use reference::Reference;
+use serde::{Deserialize, Serialize};
+
+use crate::experiment::Method;
+use crate::pipeline::{Fitted, KnownRows, contained};
+use crate::{VERSION, archive_file};
+
+/// The version of the file's layout. A later kinless opens every earlier one.
+const FORMAT: u32 = 1;
+const MANIFEST: &str = "manifest.json";
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    format: u32,
+    kinless: String,
+    method: String,
+    families: Vec<String>,
+    classifier: Choice,
+    detector: Choice,
+    threshold: Threshold,
+    input: InputKind,
+    features: Option<FeatureSet>,
+    /// How many opcodes were taken from each file.
+    max_opcodes: usize,
+}
+
+/// A trained classifier with its main detector and threshold.
+///
+/// ```no_run
+/// # fn main() -> kinless::Result<()> {
+/// let model = kinless::SavedModel::load("checkpoints/demo/cns-net-draw0")?;
+/// for finding in model.predict(&["samples"])? {
+///     println!("{} {}", finding.id, finding.family().unwrap_or("is new"));
+/// }
+/// # Ok(()) }
+/// ```
+pub struct SavedModel {
+    manifest: Manifest,
+    model: Box<dyn Model>,
+    scorer: Box<dyn AnyScorer>,
+    needs: Vec<Need>,
+    reference: Reference,
+}
+
+/// What a trial hands over to be saved.
+pub(crate) struct Parts<'a> {
+    pub(crate) method: &'a Method,
+    pub(crate) known: &'a KnownRows,
+    /// Of the training rows.
+    pub(crate) ids: Vec<&'a str>,
+    pub(crate) fitted: &'a Fitted<'a>,
+    pub(crate) scorer: &'a dyn AnyScorer,
+    pub(crate) threshold: &'a Threshold,
+    pub(crate) max_opcodes: usize,
+}
+
+/// Writes a model atomically, and returns its size in bytes.
+pub(crate) fn save(
+    path: &Path,
+    Parts { method, known, ids, fitted, scorer, threshold, max_opcodes }: Parts,
+) -> Result<usize> {
+    let manifest = Manifest {
+        format: FORMAT,
+        kinless: VERSION.into(),
+        method: method.name.clone(),
+        families: known.families.clone(),
+        classifier: method.classifier_settings.clone(),
+        detector: method.detectors[0].settings.clone(),
+        threshold: threshold.clone(),
+        input: known.train.inputs.kind(),
+        features: known.train.inputs.features().cloned(),
+        max_opcodes,
+    };
+    let archive = Archive::default()
+        .with_bytes(MANIFEST, serde_json::to_vec_pretty(&manifest).map_err(Error::failed)?)
+        .with_folder("classifier", fitted.model.save()?)
+        .with_folder("detector", scorer.save()?)
+        .with("reference", &Reference::fit(known, &ids, &fitted.train)?)?;
+    archive_file::write(path, &archive)?;
+    Ok(archive.entries.values().map(Vec::len).sum())
+}
+
+/// The classifier's embedding, or that of its first member with one.
+pub(crate) fn embedding(outputs: &Outputs) -> Option<ArrayView2<'_, f32>> {
+    outputs.embedding().ok().or_else(|| outputs.members.iter().find_map(embedding))
+}
+
+struct OnDevice(Option<usize>);
+
+impl Session for OnDevice {
+    fn cuda(&self) -> Option<usize> {
+        self.0
+    }
+}
+
+impl SavedModel {
+    /// Loads a model that is made of built-in components, onto the CPU.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(path, &crate::registry(), &Devices::Cpu)
+    }
+
+    /// Loads a model whose components are in `registry`, onto the first of `devices`.
+    pub fn load_with(path: impl AsRef<Path>, registry: &Registry, devices: &Devices) -> Result<Self> {
+        let (path, session) = (path.as_ref(), OnDevice(devices.resolve()?.for_worker(0)));
+        let archive = archive_file::read(path)?;
+        contained(|| Self::unpack(&archive, registry, &session)).map_err(|error| Error::file(path, error))
+    }
+
+    fn unpack(archive: &Archive, registry: &Registry, session: &dyn Session) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let text =
+            archive.bytes(MANIFEST).map_err(|_| Error::failed(format!("not a kinless model: it has no {MANIFEST}")))?;
+        let damaged = |cause| Error::failed(format!("its {MANIFEST} is damaged ({cause})"));
+        let Version { format } = serde_json::from_slice(text).map_err(damaged)?;
+        if format > FORMAT {
+            return Err(Error::failed(format!(
+                "a newer kinless saved this model (format {format}; this one reads up to {FORMAT}); upgrade to use it"
+            )));
+        }
+        let mut manifest: Manifest = serde_json::from_slice(text).map_err(damaged)?;
+        let foreign =
+            |error| Error::failed(format!("it needs the program that trained it, with its plug-ins: {error}"));
+        let classifier: Part<dyn Classifier> = registry.build(&mut manifest.classifier).map_err(foreign)?;
+        let detector: Part<dyn AnyDetector> = registry.build(&mut manifest.detector).map_err(foreign)?;
+        if !detector.can_be_saved() {
+            return Err(Error::failed("its detector would start a program, which a saved model may never do"));
+        }
+        Ok(Self {
+            model: classifier.load(&archive.folder("classifier"), session)?,
+            scorer: detector.load(&archive.folder("detector"))?,
+            needs: detector.needs(),
+            reference: archive.get("reference")?,
+            manifest,
+        })
+    }
+
+    /// The families that it knows.
+    pub fn families(&self) -> &[String] {
+        &self.manifest.families
+    }
+}

@@ -1,0 +1,115 @@
+//! Running an experiment: plan the trials, run those that are not finished, gather the results.
+
+mod folder;
+mod names;
+mod peak_memory;
+mod plan;
+mod results;
+mod session;
+mod slurm;
+mod trial;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use folder::Folder;
+use indicatif::{MultiProgress, ProgressDrawTarget};
+use kinless_core::record::Run;
+use kinless_core::{Error, Result};
+use kinless_data::LoadOptions;
+pub(crate) use plan::Plan;
+pub use results::read_run;
+use session::TrialSession;
+pub(crate) use slurm::{SlurmSettings, submit};
+
+use crate::Experiment;
+
+/// Where and how a run goes. None of it changes the results.
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    /// The run's folder, models included. The default is `runs/NAME`, with models under `checkpoints/NAME`.
+    pub out: Option<PathBuf>,
+    /// Delete the run that the folder holds, in place of resuming or refusing it.
+    pub fresh: bool,
+    /// Draw progress bars, if standard error is a terminal.
+    pub progress: bool,
+    /// How to read the data.
+    pub load: LoadOptions,
+}
+
+/// A run that is over.
+pub struct Finished {
+    /// Its results. [`Run::failures`] lists what failed; everything else was carried out.
+    pub run: Run,
+    /// Its folder.
+    pub folder: PathBuf,
+}
+
+/// Runs an experiment, or what is left of it. As many trials run at once as the ambient rayon pool has threads.
+pub fn run(experiment: &Experiment, options: &RunOptions) -> Result<Finished> {
+    let plan = Plan::new(experiment, experiment.settings.device.resolve()?, &options.load)?;
+    let folder = Folder::claim(&plan, options)?;
+    run_trials(&plan, &folder, (0..plan.trials.len()).collect(), options.progress)?;
+    Ok(Finished { run: results::gather(folder.path())?, folder: folder.path().into() })
+}
+
+/// Runs every `tasks`th trial from `task` on, in a folder that [`submit`] prepared.
+pub(crate) fn run_task(
+    experiment: &Experiment,
+    options: &RunOptions,
+    out: &Path,
+    task: usize,
+    tasks: usize,
+) -> Result<()> {
+    let plan = Plan::new(experiment, experiment.settings.device.resolve()?, &options.load)?;
+    let folder = Folder::join(&plan, out, task)?;
+    run_trials(&plan, &folder, (task..plan.trials.len()).step_by(tasks).collect(), false)
+}
+
+/// Writes the results and report of whatever trials in `out` are finished.
+pub(crate) fn merge(out: &Path) -> Result<Finished> {
+    let _lock = folder::lock(out, false)?;
+    Ok(Finished { run: results::gather(out)?, folder: out.into() })
+}
+
+fn run_trials(plan: &Plan, folder: &Folder, mut trials: Vec<usize>, progress: bool) -> Result<()> {
+    let wanted = trials.len();
+    trials.retain(|&trial| !folder.is_finished(&plan.trials[trial].file));
+    if trials.len() < wanted {
+        tracing::info!("{} of {wanted} trials were finished already", wanted - trials.len());
+    }
+    let bars = MultiProgress::with_draw_target(if progress {
+        ProgressDrawTarget::stderr()
+    } else {
+        ProgressDrawTarget::hidden()
+    });
+    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(wanted - trials.len()));
+    let unrecorded = Mutex::new(None);
+    // Trials get threads of their own. In the pool, one that waits for its parallel work could pick up another whole trial.
+    let work = |worker: usize| {
+        while let Some(&index) = trials.get(next.fetch_add(1, Ordering::Relaxed)) {
+            let planned = &plan.trials[index];
+            let session = TrialSession::new(plan, planned, folder, plan.devices.for_worker(worker), &bars);
+            let record = trial::run(plan, planned, folder, &session);
+            let outcome =
+                if record.failures.is_empty() { format!("{:.1} s", session.seconds()) } else { "failed".into() };
+            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+            bars.suspend(|| tracing::info!("[{done}/{wanted}] {}: {outcome}", plan.title(planned)));
+            match folder.record(&planned.file, &record) {
+                Ok(()) if record.failures.is_empty() => session.discard_checkpoints(),
+                Ok(()) => {}
+                Err(error) => *unrecorded.lock().expect("no holder panics") = Some(error),
+            }
+        }
+    };
+    let workers = rayon::current_num_threads().max(plan.gpus()).min(trials.len());
+    std::thread::scope(|scope| (0..workers).for_each(|worker| drop(scope.spawn(move || work(worker)))));
+    unrecorded.into_inner().expect("no holder panics").map_or(Ok(()), Err)
+}
+
+/// Creates or replaces a file atomically.
+pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    kinless_data::write_atomically(path, |file| file.write_all(bytes).map_err(Error::io(path)))
+}

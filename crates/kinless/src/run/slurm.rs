@@ -1,0 +1,128 @@
+//! `--slurm`: the trials as a job array over a shared folder, then a job that merges them and reports.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use kinless_core::{Error, Result, ensure};
+use kinless_models::device::Devices;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::folder::{Folder, RESOLVED, SLURM};
+use super::{Plan, RunOptions, write_file};
+use crate::Experiment;
+
+/// The `[slurm]` table. What it leaves out is left to the cluster's defaults.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct SlurmSettings {
+    /// The partition.
+    partition: Option<String>,
+    /// The account to charge.
+    account: Option<String>,
+    /// GPUs per task. With 0, trials run on the CPU.
+    gpus: usize,
+    /// CPU cores per task; as many trials run at once in it.
+    cpus: usize,
+    /// Memory per task, such as `16G`.
+    memory: Option<String>,
+    /// The time limit per task, such as `2:00:00`.
+    time: Option<String>,
+    /// The most tasks in the array. Trials beyond that share tasks.
+    tasks: usize,
+}
+
+impl Default for SlurmSettings {
+    fn default() -> Self {
+        Self { partition: None, account: None, gpus: 0, cpus: 1, memory: None, time: None, tasks: 1000 }
+    }
+}
+
+impl SlurmSettings {
+    pub(crate) fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        ensure(self.gpus <= 64, "gpus", "at most 64")?;
+        ensure(self.cpus > 0, "cpus", "at least 1")?;
+        ensure(self.tasks > 0, "tasks", "at least 1")
+    }
+
+    /// These go to sbatch as arguments, never into a script, so no value can be read as code.
+    fn options(&self) -> Vec<String> {
+        let given =
+            [("partition", &self.partition), ("account", &self.account), ("mem", &self.memory), ("time", &self.time)];
+        given.into_iter().filter_map(|(option, value)| Some(format!("--{option}={}", value.as_ref()?))).collect()
+    }
+}
+
+/// The jobs that Slurm took.
+pub(crate) struct Submitted {
+    pub(crate) array: String,
+    pub(crate) merge: String,
+    pub(crate) folder: PathBuf,
+}
+
+pub(crate) fn submit(experiment: &Experiment, options: &RunOptions) -> Result<Submitted> {
+    let slurm = &experiment.settings.slurm;
+    // The submitting machine's own GPUs say nothing about the nodes'.
+    let devices = match (&experiment.settings.device, slurm.gpus) {
+        (Devices::Cuda(_), 0) => {
+            return Err(
+                experiment.locate(Error::settings("must be at least 1 to run on CUDA").under("gpus").under("slurm"))
+            );
+        }
+        (Devices::Cpu, _) | (_, 0) => Devices::Cpu,
+        (_, gpus) => Devices::Cuda((0..gpus).collect()),
+    };
+    let plan = Plan::new(experiment, devices, &options.load)?;
+    let folder = Folder::claim(&plan, options)?;
+    let out = std::path::absolute(folder.path()).map_err(Error::io(folder.path()))?;
+
+    let program = std::env::current_exe().map_err(Error::io("kinless"))?;
+    let program = shlex::bytes::try_quote(program.as_os_str().as_encoded_bytes()).map_err(Error::failed)?;
+    let tasks = plan.trials.len().div_ceil(slurm.cpus.max(slurm.gpus)).min(slurm.tasks);
+    let work =
+        format!(" run {RESOLVED} --out . --threads {} --task \"$SLURM_ARRAY_TASK_ID\" --tasks {tasks}\n", slurm.cpus);
+    for (script, arguments) in [("trials.sh", work.as_str()), ("merge.sh", " merge .\n")] {
+        write_file(&out.join(SLURM).join(script), &[b"#!/bin/sh\nexec ", &*program, arguments.as_bytes()].concat())?;
+    }
+    // A task may start at once, and must find the folder free.
+    drop(folder);
+
+    let mut array = vec![
+        format!("--array=0-{}", tasks - 1),
+        format!("--cpus-per-task={}", slurm.cpus),
+        "--output=slurm/trials-%a.log".into(),
+    ];
+    array.extend((slurm.gpus > 0).then(|| format!("--gres=gpu:{}", slurm.gpus)));
+    let array = sbatch(&out, slurm, &array, "trials.sh")?;
+    let merge = sbatch(
+        &out,
+        slurm,
+        &[format!("--dependency=afterany:{array}"), "--output=slurm/merge.log".into()],
+        "merge.sh",
+    )?;
+    Ok(Submitted { array, merge, folder: out })
+}
+
+/// Submits a script and returns its job's id.
+fn sbatch(out: &Path, slurm: &SlurmSettings, options: &[String], script: &str) -> Result<String> {
+    let output = Command::new("sbatch")
+        .current_dir(out)
+        .args(["--parsable", "--job-name=kinless", "--requeue", "--open-mode=append"])
+        .args(slurm.options())
+        .args(options)
+        .arg(Path::new(SLURM).join(script))
+        .output()
+        .map_err(|cause| Error::failed(format!("cannot start sbatch, which --slurm needs on the PATH: {cause}")))?;
+    if !output.status.success() {
+        return Err(Error::failed(format!(
+            "Slurm refused {script}: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        )));
+    }
+    // The answer is `ID` or `ID;CLUSTER`.
+    Ok(String::from_utf8_lossy(&output.stdout).trim().split(';').next().unwrap_or_default().into())
+}
