@@ -68,6 +68,20 @@ pub struct DrawSummary {
     pub unknown: Vec<String>,
     /// Rows per role, in the order of [`Role::ALL`](crate::Role::ALL).
     pub rows: [usize; 5],
+    /// In a split by time, the periods that are scored apart, earliest first. Otherwise empty.
+    #[serde(default)]
+    pub windows: Vec<Window>,
+}
+
+/// A period of a split by time.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Window {
+    /// Such as `2014-03`.
+    pub name: String,
+    /// 0 for the period that was trained on, 1 for the month or year after it, and so on.
+    pub step: usize,
+    /// Its rows in the draw's predictions.
+    pub rows: Vec<usize>,
 }
 
 /// One method on one draw: a single training, scored by each of its detectors.

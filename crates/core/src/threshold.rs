@@ -14,6 +14,9 @@ pub struct Threshold {
 }
 
 impl Threshold {
+    /// Rejects nothing: the threshold of a draw without validation rows. It is finite so that JSON can hold it.
+    pub const NONE: Self = Self { global: f64::MAX, per_family: Vec::new() };
+
     /// The cut-off for a sample whose best known family is `predicted`.
     pub fn of(&self, predicted: Family) -> f64 {
         self.per_family.get(predicted as usize).copied().flatten().unwrap_or(self.global)
