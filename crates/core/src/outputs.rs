@@ -90,6 +90,12 @@ impl Outputs {
         self.logits.rows().into_iter().map(|row| argmax(row) as Family).collect()
     }
 
+    /// Each row's best known family, or `None` where the classifier abstains by giving every family the same logit.
+    pub fn answers(&self) -> Vec<Option<Family>> {
+        let answer = |row: ArrayView1<f32>| row.iter().any(|&logit| logit != row[0]).then(|| argmax(row) as Family);
+        self.logits.rows().into_iter().map(answer).collect()
+    }
+
     /// The scaled inputs, for a detector that lists [`Need::Inputs`].
     pub fn inputs(&self) -> Result<ArrayView2<'_, f32>> {
         needed(self.inputs.as_ref().map(|all| all.view()), Need::Inputs)

@@ -95,6 +95,9 @@ pub struct Trial {
     pub cost: Cost,
     /// The percentage of test rows that have a twin in training, as this method sees them.
     pub twins: Option<f64>,
+    /// The percentage of test and unknown rows on which the classifier [abstained](crate::Outputs::answers).
+    #[serde(default)]
+    pub abstained: f64,
     /// Curves and pictures.
     pub exhibits: Exhibits,
     /// A sample of the scored rows on a plane. Empty where the run has none for this draw.

@@ -111,6 +111,7 @@ fn table(run: &Run, files: &[Files]) -> csv::Result<Vec<u8>> {
     let rest = [
         "threshold",
         "twins",
+        "abstained",
         "train_s",
         "detect_s",
         "predict_us",
@@ -132,7 +133,7 @@ fn table(run: &Run, files: &[Files]) -> csv::Result<Vec<u8>> {
         let row = [&trial.draw, &trial.method, &detection.detector].map(|name| text(name)).into_iter();
         let row = row
             .chain(Metrics::of(&detection.predictions).values().map(figure))
-            .chain([Some(detection.threshold.global), trial.twins].map(figure))
+            .chain([Some(detection.threshold.global), trial.twins, Some(trial.abstained)].map(figure))
             .chain(
                 [Some(cost.train_s), Some(detection.detect_s), Some(cost.predict_us), cost.model_mb, cost.peak_mb]
                     .map(rounded),

@@ -66,6 +66,7 @@ fn fill(
     record.trial.cost.predict_us = scored.predict_us;
     record.trial.exhibits = fitted.model.exhibits();
     record.trial.twins = twins(plan, planned);
+    record.trial.abstained = scored.abstained();
     if planned.draw == 0 {
         record.trial.map = scored.map(seed);
     }
@@ -194,6 +195,11 @@ impl Scored {
             ..self.predictions.clone()
         };
         Ok((Detection { detector: named.name.clone(), threshold, detect_s, predictions }, scorer))
+    }
+
+    fn abstained(&self) -> f64 {
+        let answers = self.outputs.answers();
+        100.0 * self.tested.iter().filter(|&&at| answers[at].is_none()).count() as f64 / self.tested.len().max(1) as f64
     }
 
     fn map(&self, seed: Seed) -> Vec<MapPoint> {

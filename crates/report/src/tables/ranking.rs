@@ -160,7 +160,12 @@ pub fn closed_set(board: &Board) -> Table {
         ("Harmonic macro F1", |metrics| metrics.macro_f1_harmonic),
         ("Weighted F1", |metrics| metrics.weighted_f1),
     ];
-    spreads(board, "Closed-set metrics on known test samples, before any rejection.", &measures)
+    let table = spreads(board, "Closed-set metrics on known test samples, before any rejection.", &measures);
+    let abstained = || board.entries.iter().map(|entry| entry.mean(|scored| Some(scored.trial.abstained)));
+    if abstained().all(|share| share.is_none_or(|share| share == 0.0)) {
+        return table;
+    }
+    table.numbers("Abstained, of all scored", abstained().map(text::percent))
 }
 
 /// Time and size, in the experiment's order. A method's own costs stand beside its main detector.

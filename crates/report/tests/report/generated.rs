@@ -119,6 +119,7 @@ impl Shape {
             method: self.name("method", method),
             cost: Cost { train_s: 12.5, predict_us: 40.0, model_mb: Some(1.25), peak_mb: None },
             twins: Some(0.0),
+            abstained: 0.0,
             exhibits: Exhibits { curves, synthetic: real.split_off(12), real },
             map: (0..self.samples.min(1500)).map(point).collect(),
             detections,
