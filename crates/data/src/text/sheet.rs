@@ -118,9 +118,11 @@ impl Reading {
         let filled = |record: &ByteRecord| record.iter().filter(|cell| !cell.trim_ascii().is_empty()).count();
         let fullest = rows.iter().filter(|(record, _)| record.len() == width).map(|(it, _)| filled(it)).max()?;
         let names = |record: &ByteRecord| record.iter().any(|cell| read_cell(cell).is_ok_and(expected));
-        let named = rows.iter().find(|(record, _)| filled(record) >= fullest.min(2) && names(record));
-        let (header, end) =
-            named.or_else(|| rows.iter().find(|(it, _)| filled(it) >= (fullest - 1).max(fullest.min(2))))?;
+        // pandas leaves one name out, that of its index. A title may hold an expected name too, but is shorter.
+        let (some, nearly_all) = (fullest.min(2), (fullest - 1).max(fullest.min(2)));
+        let named = |least| rows.iter().find(|(record, _)| filled(record) >= least && names(record));
+        let named = named(nearly_all).or_else(|| named(some));
+        let (header, end) = named.or_else(|| rows.iter().find(|(it, _)| filled(it) >= nearly_all))?;
         let merit = (named.is_some(), header.len() > 1 && header.len().abs_diff(width) < 2, agree, width);
         Some(Self { merit, delimiter, header: header.clone(), end: *end })
     }
