@@ -32,7 +32,7 @@ pub use load::{LoadOptions, Progress, load};
 pub use predictions::{read_predictions, write_predictions};
 pub use readers::{READERS, Reader};
 pub use settings::{Benign, DataSettings, Decimal, Features, Missing};
-pub use split::{Copies, Families, SplitSettings, Splits, draws, write_splits};
+pub use split::{Copies, Cutoff, Drift, Families, SplitSettings, Splits, draws, windows, write_splits};
 pub use stream::{Batch, stream};
 pub use summary::{summarise, summarise_draw};
 pub use text::{escape_cell, unescape_cell};

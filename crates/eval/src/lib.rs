@@ -21,12 +21,14 @@
 
 mod closed_set;
 mod credits;
+mod drift;
 mod metrics;
 mod outcome;
 mod summary;
 mod sweep;
 
 pub use credits::Credits;
+pub use drift::{Drift, during};
 pub use metrics::Metrics;
 pub use outcome::{Counts, Outcome};
 pub use summary::{Estimate, Summary};

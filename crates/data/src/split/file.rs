@@ -77,8 +77,8 @@ pub fn read(dataset: &Dataset, path: &Path, settings: &SplitSettings) -> Result<
     if strangers > 0 {
         notes.push(format!("{strangers} ids of the split file are not in the data"));
     }
-    if *settings != (SplitSettings { file: settings.file.clone(), draws: settings.draws.clone(), ..Default::default() })
-    {
+    let SplitSettings { file, draws: wanted, drift, cutoff, .. } = settings.clone();
+    if *settings != (SplitSettings { file, draws: wanted, drift, cutoff, ..Default::default() }) {
         notes.push("the split file is used as given, so the keys for seeded splits have no effect".into());
     }
     Ok(Splits { draws, notes })
@@ -148,8 +148,8 @@ pub fn check(dataset: &Dataset, draw: &Draw) -> Result<(), String> {
     let having = |role: Role| families.values().filter(|roles| roles[role as usize]).count();
     if having(Role::Train) < 2 {
         Err(format!("`{name}` has training rows of fewer than 2 families"))
-    } else if having(Role::Validation) == 0 {
-        Err(format!("`{name}` has no `validation` rows, on which thresholds are calibrated"))
+    } else if having(Role::Validation) == 0 && having(Role::Unknown) > 0 {
+        Err(format!("`{name}` has no `validation` rows, so no threshold could reject its unknown rows"))
     } else if having(Role::Test) == 0 {
         Err(format!("`{name}` has no `test` rows"))
     } else {

@@ -2,15 +2,22 @@
 //!
 //! Each protocol is a file of its own that returns [`Splits`], and [`draws`] chooses among them.
 
+mod cutoff;
+mod drift;
 mod file;
+mod folds;
 mod holdout;
 mod settings;
 mod units;
 mod withheld;
 
+pub use cutoff::Cutoff;
+use drift::Timeline;
 pub use file::write_splits;
+use kinless_core::record::Window;
 use kinless_core::{Dataset, Draw, Result, Seed};
-pub use settings::{Copies, Families, SplitSettings};
+pub use settings::{Copies, Drift, Families, SplitSettings};
+use units::Units;
 
 /// The draws of an experiment.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -26,10 +33,22 @@ pub struct Splits {
 /// The outcome depends on the ids, not on the order of the rows, and each draw is the same however many follow it.
 pub fn draws(dataset: &Dataset, settings: &SplitSettings, seed: Seed, views: &[Vec<u128>]) -> Result<Splits> {
     settings.check()?;
-    match &settings.file {
-        Some(path) => file::read(dataset, path, settings),
-        None => holdout::draws(dataset, &units::Units::new(dataset, settings.copies, views), settings, seed),
+    match (&settings.file, Timeline::new(dataset, settings)) {
+        (Some(path), timeline) => {
+            let splits = file::read(dataset, path, settings)?;
+            timeline.map_or(Ok(()), |timeline| timeline.admit(dataset, &splits.draws)).map(|()| splits)
+        }
+        (None, Some(timeline)) => timeline.draws(dataset, settings, seed, views),
+        (None, None) => {
+            let units = Units::new(dataset, (0..dataset.ids.len()).collect(), settings.copies, views);
+            holdout::draws(dataset, &units, settings, seed)
+        }
     }
+}
+
+/// The periods in which a draw's rows are scored apart. There are none unless `settings` split by time.
+pub fn windows(dataset: &Dataset, settings: &SplitSettings, draw: &Draw) -> Vec<Window> {
+    Timeline::new(dataset, settings).map(|timeline| timeline.windows(draw)).unwrap_or_default()
 }
 
 /// The first few of `names`, for a message.

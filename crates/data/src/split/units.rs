@@ -7,9 +7,11 @@ use kinless_core::{Dataset, Label};
 
 use super::Copies;
 
-/// The rows of a dataset, parted into units. Units are numbered in the order of their least ids.
+/// Some rows of a dataset, parted into units. Units are numbered in the order of their least ids.
 pub struct Units {
-    /// The unit of each row.
+    /// The rows that take part, in the order of their ids.
+    pub rows: Vec<usize>,
+    /// The unit of each of those, by its row in the dataset.
     pub of_row: Vec<usize>,
     /// The number of rows in each unit.
     pub sizes: Vec<usize>,
@@ -18,21 +20,20 @@ pub struct Units {
 }
 
 impl Units {
-    /// Links rows that are equal, equal in any of `views` or of one group, and whatever those are linked to.
-    pub fn new(dataset: &Dataset, copies: Copies, views: &[Vec<u128>]) -> Self {
-        let rows = dataset.ids.len();
-        let mut links = Links((0..rows).collect());
+    /// Links those of `rows` that are equal, equal in any of `views` or of one group, and whatever those are linked to.
+    pub fn new(dataset: &Dataset, mut rows: Vec<usize>, copies: Copies, views: &[Vec<u128>]) -> Self {
+        let all = dataset.ids.len();
+        let mut links = Links((0..all).collect());
         if copies == Copies::Together {
             for view in [&dataset.inputs.fingerprints()].into_iter().chain(views) {
-                links.join_equal(view.iter().map(Some));
+                links.join_equal(rows.iter().map(|&row| (row, view[row])));
             }
-            links.join_equal(dataset.groups.iter().map(Option::as_ref));
+            links.join_equal(rows.iter().filter_map(|&row| Some((row, dataset.groups[row].as_ref()?))));
         }
-        let mut by_id: Vec<usize> = (0..rows).collect();
-        by_id.sort_unstable_by_key(|&row| &dataset.ids[row]);
-        let (mut of_root, mut of_row, mut sizes) = (vec![None; rows], vec![0; rows], Vec::new());
+        rows.sort_unstable_by_key(|&row| &dataset.ids[row]);
+        let (mut of_root, mut of_row, mut sizes) = (vec![None; all], vec![0; all], Vec::new());
         let mut members = vec![Vec::new(); dataset.families.len()];
-        for row in by_id {
+        for &row in &rows {
             let unit = *of_root[links.root(row)].get_or_insert_with(|| {
                 sizes.push(0);
                 sizes.len() - 1
@@ -47,7 +48,7 @@ impl Units {
             units.sort_unstable();
             units.chunk_by(usize::eq).map(|same| (same[0], same.len())).collect()
         };
-        Self { of_row, sizes, of_family: members.into_iter().map(tally).collect() }
+        Self { rows, of_row, sizes, of_family: members.into_iter().map(tally).collect() }
     }
 }
 
@@ -63,9 +64,9 @@ impl Links {
         row
     }
 
-    fn join_equal<K: Hash + Eq>(&mut self, keys: impl Iterator<Item = Option<K>>) {
+    fn join_equal<K: Hash + Eq>(&mut self, keys: impl Iterator<Item = (usize, K)>) {
         let mut firsts = HashMap::new();
-        for (row, key) in keys.enumerate().filter_map(|(row, key)| Some((row, key?))) {
+        for (row, key) in keys {
             let (first, own) = (self.root(*firsts.entry(key).or_insert(row)), self.root(row));
             self.0[own] = first;
         }

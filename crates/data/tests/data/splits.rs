@@ -9,21 +9,21 @@ use rand::RngExt;
 use crate::files::{Folder, refused, table};
 
 /// Distinct rows of the families a, b, c... with the given sizes.
-fn rows(sizes: &[usize]) -> Vec<String> {
+pub fn rows(sizes: &[usize]) -> Vec<String> {
     let family =
         |(size, name): (&usize, char)| (0..*size).map(move |row| format!("{name}{row},{name},,{},{row}", name as u8));
     sizes.iter().zip('a'..).flat_map(family).collect()
 }
 
-fn dataset(rows: &[String]) -> Dataset {
+pub fn dataset(rows: &[String]) -> Dataset {
     table(format!("id,family,group,x,y\n{}", rows.join("\n")), "benign = 'unknown'").unwrap()
 }
 
-fn split(dataset: &Dataset, keys: &str) -> Result<Splits> {
+pub fn split(dataset: &Dataset, keys: &str) -> Result<Splits> {
     draws(dataset, &settings::read(keys.parse().unwrap())?, Seed(0), &[])
 }
 
-fn by_id(dataset: &Dataset, draw: &Draw) -> BTreeMap<String, Option<Role>> {
+pub fn by_id(dataset: &Dataset, draw: &Draw) -> BTreeMap<String, Option<Role>> {
     dataset.ids.iter().cloned().zip(draw.roles.iter().copied()).collect()
 }
 
@@ -160,7 +160,7 @@ fn written_splits_read_back() {
 fn an_unsound_split_file_is_refused() {
     let data = dataset(&rows(&[3, 3, 3]));
     for (rows, message) in [
-        ("a0,train\nb0,train\na1,test", "no `validation` rows"),
+        ("a0,train\nb0,train\na1,test\nc0,unknown", "no `validation` rows"),
         ("a0,train\nb0,train\na1,validation", "no `test` rows"),
         ("a0,train\nb0,train\nc0,test", "`c` has test or validation rows but no training row"),
         ("a0,train\nb0,train\na1,unknown", "`a` has training rows"),

@@ -97,7 +97,7 @@ fn render(findings: &[Finding], format: Format, group: bool, first: bool) -> Str
                     finding.novelty.to_string(),
                     finding.verdict.name().into(),
                     finding.confidence.to_string(),
-                    finding.threshold.to_string(),
+                    format!("{:?}", finding.threshold),
                     text(finding.path.as_deref().unwrap_or_default()),
                     text(&nearest.join("; ")),
                     text(&differences(finding)),

@@ -106,6 +106,17 @@ impl Method {
         })
     }
 
+    /// Without validation rows nothing is rejected, so detectors that are fitted on them can go at no cost.
+    pub(super) fn drop_tuned_detectors(&mut self, folder: &Path, registry: &Registry) -> Result<()> {
+        for named in self.detectors.extract_if(.., |named| named.detector.uses_validation()) {
+            tracing::info!("{}: the detector {} needs validation rows, so it is left out", self.name, named.name);
+        }
+        if self.detectors.is_empty() {
+            self.detectors.push(NamedDetector::new("max-softmax".into(), &*self.classifier, folder, registry)?);
+        }
+        Ok(())
+    }
+
     /// Its table with every setting written out.
     pub(crate) fn resolved(&self) -> Table {
         let mut table = Table::from_iter([("name".to_owned(), self.name.as_str().into())]);

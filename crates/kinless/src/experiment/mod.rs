@@ -111,6 +111,9 @@ impl Experiment {
             }
         }
         let scenarios = sweep.scenarios(&table, &source.folder)?;
+        if scenarios.iter().all(|it| it.settings.split.validation == 0.0 && it.settings.split.file.is_none()) {
+            methods.iter_mut().try_for_each(|method| method.drop_tuned_detectors(&source.folder, registry))?;
+        }
         settings.method = methods.iter().map(Method::resolved).collect();
         settings.sweep = sweep.unexpanded();
         Ok(Self { source: source.clone(), settings, methods, scenarios, choose: sweep.choose })

@@ -22,6 +22,7 @@ const LOCK: &str = ".lock";
 const DRAFT: &str = ".kinless-";
 pub(super) const RESOLVED: &str = "resolved.toml";
 pub(super) const RESULTS: &str = "results.csv";
+pub(super) const DRIFT: &str = "drift.csv";
 pub(super) const REPORT: &str = "report.html";
 pub(super) const PREDICTIONS: &str = "predictions";
 pub(super) const RESUME: &str = "resume";
@@ -133,8 +134,11 @@ impl Folder {
         let folders = [TRIALS, PREDICTIONS, RESUME, SLURM].map(|inner| self.path.join(inner));
         let models = earlier.trials.iter().map(|(file, _)| self.path.join(&earlier.models).join(file));
         let splits = entries(&self.path).into_iter().filter(|entry| entry.file_name().is_some_and(is_splits));
-        for path in
-            folders.into_iter().chain(models).chain(splits).chain([RESULTS, REPORT].map(|file| self.path.join(file)))
+        for path in folders
+            .into_iter()
+            .chain(models)
+            .chain(splits)
+            .chain([RESULTS, DRIFT, REPORT].map(|file| self.path.join(file)))
         {
             if path.exists() {
                 if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) }

@@ -1,5 +1,6 @@
 //! Running an experiment: plan the trials, run those that are not finished, gather the results.
 
+mod drift;
 mod folder;
 mod names;
 mod peak_memory;

@@ -86,16 +86,19 @@ impl<'a> Plan<'a> {
         splits.notes.iter().for_each(|note| tracing::warn!("{note}"));
 
         let outliers = splits.draws.iter().all(|draw| draw.roles.contains(&Some(Role::Outlier)));
+        let validated = splits.draws.iter().all(|draw| draw.roles.contains(&Some(Role::Validation)));
         for method in methods {
             method
                 .classifier
                 .accepts(dataset.inputs.kind(), outliers)
+                .and_then(|()| if validated { Ok(()) } else { self.does_without_validation(method) })
                 .map_err(|error| error.under(method.place).under("method"))?;
         }
         for mut draw in splits.draws {
             let seed = seed.with(&draw.name);
             draw.name += &scenario.suffix;
-            let summary = kinless_data::summarise_draw(dataset, &draw);
+            let windows = kinless_data::windows(dataset, &settings.split, &draw);
+            let summary = DrawSummary { windows, ..kinless_data::summarise_draw(dataset, &draw) };
             self.draws.push(PlannedDraw {
                 data: index,
                 draw,
@@ -105,6 +108,17 @@ impl<'a> Plan<'a> {
             });
         }
         Ok(())
+    }
+
+    /// Refuses a method that fits something on validation rows.
+    fn does_without_validation(&self, method: &Method) -> Result<()> {
+        let chosen = self.experiment.choose.and(method.variant_of.as_ref()).map(|_| "the choice among its variants");
+        let detector = method.detectors.iter().find(|named| named.detector.uses_validation());
+        let fitted = method.classifier.uses_validation().then_some("its classifier");
+        match fitted.or(chosen).or(detector.map(|named| named.name.as_str())) {
+            Some(part) => Err(Error::settings(format!("{part} is fitted on validation rows, but the split has none"))),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn method(&self, trial: &PlannedTrial) -> &Method {

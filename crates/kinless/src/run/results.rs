@@ -4,24 +4,27 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use kinless_core::record::{Detection, Run, Trial};
-use kinless_core::{Error, Result};
+use kinless_core::{Error, Result, Threshold};
 use kinless_data::escape_cell;
-use kinless_eval::Metrics;
+use kinless_eval::{Drift, Metrics};
 use rayon::prelude::*;
 
-use super::folder::{self, REPORT, RESOLVED, RESULTS, RESUME, Record};
-use super::write_file;
+use super::folder::{self, DRIFT, REPORT, RESOLVED, RESULTS, RESUME, Record};
+use super::{drift, write_file};
 
 /// Reads a run's folder, finished or not.
 pub fn read_run(folder: impl AsRef<Path>) -> Result<Run> {
     Ok(read(folder.as_ref())?.0)
 }
 
-/// Writes results.csv and report.html.
+/// Writes results.csv, report.html and, for a split by time, drift.csv.
 pub(super) fn gather(folder: &Path) -> Result<Run> {
     let (run, files) = read(folder)?;
     let (table, page) = rayon::join(|| table(&run, &files), || kinless_report::html(std::slice::from_ref(&run)));
     write_file(&folder.join(RESULTS), &table.map_err(Error::failed)?)?;
+    if run.draws.iter().any(|draw| !draw.windows.is_empty()) {
+        write_file(&folder.join(DRIFT), &drift::table(&run).map_err(Error::failed)?)?;
+    }
     write_file(&folder.join(REPORT), page?.as_bytes())?;
     // It stays only while it holds an unfinished trial's checkpoints.
     let _ = fs::remove_dir(folder.join(RESUME));
@@ -106,6 +109,11 @@ fn choose(variants: &[Record]) -> Option<(Trial, Files)> {
     Some((trial, files))
 }
 
+/// A cell that is empty where the figure is undefined.
+pub(super) fn figure(value: Option<f64>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
 fn table(run: &Run, files: &[Files]) -> csv::Result<Vec<u8>> {
     let mut table = csv::Writer::from_writer(Vec::new());
     let rest = [
@@ -121,19 +129,22 @@ fn table(run: &Run, files: &[Files]) -> csv::Result<Vec<u8>> {
         "predictions",
         "model",
     ];
-    table.write_record(["draw", "method", "detector"].into_iter().chain(Metrics::COLUMNS).chain(rest))?;
+    table.write_record(
+        ["draw", "method", "detector"].into_iter().chain(Metrics::COLUMNS).chain(Drift::COLUMNS).chain(rest),
+    )?;
     let detections =
         run.trials.iter().flat_map(|trial| trial.detections.iter().map(move |detection| (trial, detection)));
     for ((trial, detection), files) in detections.zip(files) {
         let text = |text: &str| escape_cell(text).into_owned();
         let path = |path: &PathBuf| text(&path.to_string_lossy());
-        let figure = |value: Option<f64>| value.map(|value| value.to_string()).unwrap_or_default();
         let rounded = |value: Option<f64>| figure(value.map(|value| (value * 1e3).round() / 1e3));
         let cost = trial.cost;
+        let threshold = (detection.threshold != Threshold::NONE).then_some(detection.threshold.global);
         let row = [&trial.draw, &trial.method, &detection.detector].map(|name| text(name)).into_iter();
         let row = row
             .chain(Metrics::of(&detection.predictions).values().map(figure))
-            .chain([Some(detection.threshold.global), trial.twins, Some(trial.abstained)].map(figure))
+            .chain(Drift::of(&detection.predictions, drift::windows(run, trial)).values().map(figure))
+            .chain([threshold, trial.twins, Some(trial.abstained)].map(figure))
             .chain(
                 [Some(cost.train_s), Some(detection.detect_s), Some(cost.predict_us), cost.model_mb, cost.peak_mb]
                     .map(rounded),

@@ -7,7 +7,8 @@ use std::time::Instant;
 
 use kinless_core::record::{Detection, MapPoint, Trial};
 use kinless_core::{
-    AnyScorer, Calibration, Error, Family, Label, Outputs, Predictions, Rehearsal, Result, Role, Seed, Session, Truth,
+    AnyScorer, Calibration, Error, Family, Label, Outputs, Predictions, Rehearsal, Result, Role, Seed, Session,
+    Threshold, Truth,
 };
 use rand::seq::SliceRandom;
 
@@ -57,8 +58,8 @@ fn fill(
 
     let known = KnownRows::of(dataset, &draw.draw);
     let fitted = Fitted::new(method, &known, criterion.is_some(), seed, session)?;
-    let rehearsals =
-        method.threshold.rehearses().then(|| known.rehearse(method, &known.validation, seed, session)).transpose()?;
+    let rehearses = method.threshold.rehearses() && !known.validation.labels.is_empty();
+    let rehearsals = rehearses.then(|| known.rehearse(method, &known.validation, seed, session)).transpose()?;
     let merits = criterion.map(|criterion| merits(criterion, method, &known, &fitted, seed, session)).transpose()?;
 
     let scored = Scored::new(plan, planned, &known, &fitted, seed)?;
@@ -188,7 +189,10 @@ impl Scored {
             predicted: &rows.iter().map(|&row| self.predicted[self.validation[row]]).collect::<Vec<_>>(),
             labels: &rows.iter().map(|&row| known.validation.labels[row]).collect::<Vec<_>>(),
         };
-        let threshold = method.threshold.calibrate_after(rehearsals.unwrap_or_default(), calibration)?;
+        let threshold = match rows.is_empty() {
+            true => Threshold::NONE,
+            false => method.threshold.calibrate_after(rehearsals.unwrap_or_default(), calibration)?,
+        };
         let predictions = Predictions {
             novelty: self.tested.iter().map(|&at| novelty[at]).collect(),
             verdicts: self.tested.iter().map(|&at| threshold.verdict(novelty[at], self.predicted[at])).collect(),

@@ -3,6 +3,7 @@
 //! Scores have another scale in every draw, so a threshold is named by the share of known test samples that it accepts.
 //! Each draw finds its own cut-off for that share, and the rates are averaged.
 
+use kinless_core::Threshold;
 use kinless_eval::{CurvePoint, Outcome};
 use plotters::style::{Color, RGBColor};
 
@@ -42,7 +43,9 @@ impl Stop {
     pub fn threshold(self, scored: &Scored) -> Option<f64> {
         match self {
             Self::Step(step) => Some(scored.cuts[step].threshold),
-            Self::Calibrated => (!scored.per_family()).then_some(scored.detection.threshold.global),
+            Self::Calibrated => Some(&scored.detection.threshold)
+                .filter(|&threshold| !scored.per_family() && *threshold != Threshold::NONE)
+                .map(|threshold| threshold.global),
             Self::Oracle => Some(scored.oracle?.threshold),
         }
     }
