@@ -8,7 +8,7 @@ use crate::plot::Figure;
 use crate::study::{Board, Study};
 use crate::table::Table;
 use crate::tables::{data, failures, ranking};
-use crate::{tally, text};
+use crate::{figures, tables, tally, text};
 
 /// A page-wide figure at a width where its lettering stays legible across a paper's two columns.
 fn narrow(figure: Figure) -> Figure {
@@ -44,11 +44,15 @@ impl Files {
         self.figure(name("roc"), Curve::Roc.figure(board.leader(), board.principals()))?;
         self.figure(name("oscr"), Curve::Oscr.figure(board.leader(), board.principals()))?;
         self.figure(name("openness"), overview::openness(board))?;
+        self.table(name("drift"), tables::drift::overview(board));
+        self.figure(name("drift-f1"), figures::drift::f1(board))?;
+        self.figure(name("drift-rejection"), figures::drift::rejection(board))?;
 
         // The number keeps apart names that differ only in case or in what a file name cannot hold.
         for entry in board.principals() {
             let name = |kind: &str| format!("{kind}-{}-{}", entry.id + 1, text::slug(&entry.label()));
             self.table(name("unknown-families"), failures::unknown_families(&tally::unknown(entry)));
+            self.table(name("drift-windows"), tables::drift::windows(entry));
             self.figure(name("trade-off"), narrow(threshold::trade_off(entry)))?;
             self.figure(name("scores"), scores::histogram(&entry.draws[0]).map(narrow))?;
         }
@@ -56,6 +60,8 @@ impl Files {
             let name = |kind: &str| format!("{kind}-{}-{}", entry.id + 1, text::slug(&entry.method));
             let first = &entry.draws[0];
             self.figure(name("confusion"), confusion::matrix(&tally::known(entry), confusion::WHOLE))?;
+            self.table(name("drift-families"), tables::drift::families(entry));
+            self.figure(name("drift-families"), figures::drift::families(entry))?;
             self.figure(name("map"), entry.draws.iter().find_map(exhibits::map))?;
             self.figure(name("training"), exhibits::training(&first.trial.exhibits))?;
             self.0.extend(exhibits::gallery(&first.trial.exhibits).map(|svg| (name("pictures") + ".svg", svg)));

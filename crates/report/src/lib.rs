@@ -14,6 +14,7 @@ mod table;
 mod tables;
 mod tally;
 mod text;
+mod timeline;
 
 use kinless_core::Result;
 use kinless_core::record::Run;

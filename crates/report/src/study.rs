@@ -7,6 +7,7 @@ use kinless_core::{Error, Predictions, Result};
 use kinless_eval::{CurvePoint, Cut, Metrics, Outcome, Summary, Sweep};
 
 use crate::compare::{Headline, Samples};
+use crate::timeline::Course;
 
 /// Intervals of the slider.
 pub const STEPS: usize = 200;
@@ -24,6 +25,8 @@ pub struct Scored<'a> {
     /// The cut-off at each [`acceptance`].
     pub cuts: Vec<Cut>,
     pub curve: Vec<CurvePoint>,
+    /// Empty unless the draw is a split by time.
+    pub course: Course,
     /// Only filled in where a single draw has to give an interval.
     pub samples: OnceCell<Samples>,
 }
@@ -46,6 +49,7 @@ impl<'a> Scored<'a> {
             oracle: sweep.oracle(),
             cuts: (0..=STEPS).map(|step| sweep.accepting(acceptance(step))).collect(),
             curve: sweep.curve(CURVE_POINTS),
+            course: Course::of(predictions, &draw.windows),
             samples: OnceCell::new(),
         }
     }
@@ -82,6 +86,11 @@ impl<'a> Entry<'a> {
     /// Whether no draw of its run is missing.
     pub fn complete(&self) -> bool {
         self.draws.len() >= self.run.draws.len()
+    }
+
+    /// Whether it was scored in the windows of a split by time.
+    pub fn is_timed(&self) -> bool {
+        self.draws.iter().any(|scored| !scored.draw.windows.is_empty())
     }
 
     /// Summarises `value` over the draws where it is defined.

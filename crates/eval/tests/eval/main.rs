@@ -1,6 +1,7 @@
 //! The metrics against hand calculations, scikit-learn and their own definitions.
 
 mod by_hand;
+mod drift;
 mod intervals;
 mod properties;
 mod sklearn;

@@ -1,6 +1,7 @@
 //! What each figure shows.
 
 pub mod confusion;
+pub mod drift;
 pub mod exhibits;
 pub mod overview;
 pub mod scores;

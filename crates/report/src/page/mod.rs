@@ -1,6 +1,7 @@
 //! The page: which method is best, how sure that is, what each threshold costs, and where it fails.
 
 mod details;
+mod drift;
 mod parts;
 mod standings;
 
@@ -90,6 +91,7 @@ fn results(study: &Study) -> Result<Markup> {
             methods.into_iter().map(|method| Ok(Variant { keys: keys(method.id), content: content(method)? })),
         )
     };
+    let timed = study.entries().any(|(_, entry)| entry.is_timed());
     Ok(html! {
         section #best {
             h2 { "Which method is best?" }
@@ -99,6 +101,7 @@ fn results(study: &Study) -> Result<Markup> {
             (per_board(&standings::best)?)
         }
         section #sure { h2 { "How sure is that?" } (per_board(&standings::sure)?) }
+        @if timed { section #drift { h2 { "How does it age?" } (per_board(&drift::overview)?) } }
         div {
             div.chooser {
                 (parts::select("entry", "Showing", study.entries().map(|(_, entry)| (entry.id, entry.label()))))
@@ -106,6 +109,7 @@ fn results(study: &Study) -> Result<Markup> {
             section #threshold { h2 { "What does each threshold cost?" } (per_entry(details::threshold)?) }
             section #failures {
                 h2 { "Where does it fail?" }
+                @if timed { (per_entry(drift::details)?) }
                 (per_entry(|_, entry| Ok(details::unknown_families(entry)))?)
                 (per_method(details::known_families)?)
             }

@@ -26,6 +26,9 @@ pub fn best(board: &Board) -> Result<Markup> {
             }
             "."
             @if headline == Headline::CAcc { " No family was held out as unknown." }
+            @if let twins @ Some(0.05..) = leader.mean(|scored| scored.trial.twins) {
+                " " b { (text::percent(twins)) "%" } " of its test rows have a twin in training."
+            }
             @if unpaired { " Not all rows cover the same draws, so trust the paired gaps below over this order." }
         }
         (ranking::leaderboard(board))

@@ -6,6 +6,9 @@ use kinless_core::record::Run;
 use crate::table::Table;
 use crate::text::{self, MISSING};
 
+/// The most unknown families of a draw that are listed by name.
+const LISTED: usize = 30;
+
 /// Each family's rows, largest first.
 pub fn families(run: &Run) -> Table {
     let mut families: Vec<_> = run.data.families.iter().collect();
@@ -31,7 +34,11 @@ pub fn draws(run: &Run) -> Table {
             draws.clone().map(|draw| if draw.rows[index] > 0 { text::count(draw.rows[index]) } else { MISSING.into() });
         table = table.numbers(&(initial.to_uppercase() + rest), rows);
     }
+    let listed = |names: &[String]| match names.split_at_checked(LISTED) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    };
     table
         .numbers("Known families", draws.clone().map(|draw| text::count(draw.known.len())))
-        .words("Unknown families", draws.map(|draw| draw.unknown.join(", ")))
+        .words("Unknown families", draws.map(|draw| listed(&draw.unknown)))
 }

@@ -1,5 +1,6 @@
 //! What each table holds.
 
 pub mod data;
+pub mod drift;
 pub mod failures;
 pub mod ranking;

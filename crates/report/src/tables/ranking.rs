@@ -10,7 +10,8 @@ use crate::text::{self, MISSING};
 const OVER_SAMPLES: &str =
     "over the test samples, so they leave out the luck of training and of which families are unknown";
 
-fn named<'a>(caption: String, entries: impl Iterator<Item = &'a Entry<'a>> + Clone) -> Table {
+/// A table that opens with each entry's method and detector.
+pub fn named<'a>(caption: String, entries: impl Iterator<Item = &'a Entry<'a>> + Clone) -> Table {
     Table::new(caption)
         .of_entries(entries.clone().map(|entry| entry.id))
         .words("Method", entries.clone().map(|entry| entry.method.as_str()))

@@ -1,6 +1,7 @@
 //! The report and its exports, on generated runs.
 
 mod browser;
+mod drift;
 mod exports;
 mod generated;
 mod map;

@@ -61,3 +61,11 @@ fn thirty_detectors_on_100_000_samples_stay_under_10_mb() {
     let bytes = page(shape.run("large")).len();
     assert!(bytes < 10_000_000, "{bytes}");
 }
+
+#[test]
+fn twins_in_training_are_pointed_out_beside_the_winner() {
+    let mut run = SMALL.run("leaky");
+    assert!(!page(run.clone()).contains("have a twin"));
+    run.trials.iter_mut().for_each(|trial| trial.twins = Some(81.5));
+    assert!(page(run).contains("<b>81.5%</b> of its test rows have a twin in training"));
+}
