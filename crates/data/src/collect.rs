@@ -8,6 +8,7 @@ use kinless_core::{Error, FeatureSet, InputKind, Inputs, Intake, Result};
 
 use crate::ordered::Sink;
 use crate::rows::{Rows, Sample, Tokens, add, leave_out, matrix, thin};
+use crate::target::describe;
 use crate::text::quote;
 
 /// The most rows in a dataset.
@@ -32,15 +33,17 @@ impl Table {
         if rows.samples.is_empty() {
             return Ok(());
         }
-        let mut same = true;
-        if let Inputs::Matrix(matrix) = &rows.inputs {
-            // Equal pointers compare at once, so the names are compared only when a new file starts.
-            same = self.kind.is_none() || self.features == matrix.features;
-            self.features = matrix.features.clone();
+        let kind = rows.inputs.kind();
+        let features = if let Inputs::Matrix(matrix) = &rows.inputs { &matrix.features } else { &self.features };
+        // Equal pointers compare at once, so the names are compared only when a new file starts.
+        if let Some(first) = self.kind.filter(|&first| first != kind || self.features != *features) {
+            let name = |kind, features| if kind == InputKind::Matrix { describe(features) } else { format!("{kind}") };
+            let (first, then) = (name(first, &self.features), name(kind, features));
+            let advice = "name files of one sort, or put tables side by side with `join`";
+            let message = format!("its files do not all give the same columns: {first}, then {then}; {advice}");
+            return Err(Error::file(path, message));
         }
-        if *self.kind.get_or_insert(rows.inputs.kind()) != rows.inputs.kind() || !same {
-            return Err(Error::file(path, "its files do not all give the same columns; name one file, or use `join`"));
-        }
+        (self.kind, self.features) = (Some(kind), features.clone());
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use kinless_core::{Error, Intake, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::rows::{BENIGN, Sample, leave_out};
+use crate::text::{class_name, quote};
 use crate::{Benign, DataSettings};
 
 /// The reason for leaving out a row without a label.
@@ -17,8 +18,8 @@ pub fn label(samples: &mut [Sample], settings: &DataSettings, intake: &mut Intak
     let classes = &settings.classes;
     let keep = |sample: &mut Sample| {
         let label = sample.family.as_deref().unwrap_or_default();
-        // pandas writes the class 3 as 3.0 when its column has a gap.
-        let name = classes.get(label).or_else(|| classes.get(label.strip_suffix(".0")?)).map_or(label, String::as_str);
+        let plain = class_name(label);
+        let name = classes.get(label).or_else(|| classes.get(plain)).map_or(plain, String::as_str);
         let name = if name.eq_ignore_ascii_case(BENIGN) { BENIGN } else { name };
         let reason = match name {
             "" => Some(NO_FAMILY),
@@ -67,6 +68,7 @@ pub fn choose(samples: &mut [Sample], settings: &DataSettings, intake: &mut Inta
     if let Some(name) = settings.families.iter().find(|name| !members.contains_key(&Some(name.as_str()))) {
         return Err(Error::settings(not_one_of("family", name, members.keys().flatten().copied())).under("families"));
     }
+    let alike = spelt_alike(&members);
     for (family, mut rows) in members {
         let listed = |name| settings.families.is_empty() || settings.families.iter().any(|it| it == name);
         match family {
@@ -80,5 +82,20 @@ pub fn choose(samples: &mut [Sample], settings: &DataSettings, intake: &mut Inta
             leave_out(&rows[cap..], "over `max_family_size`");
         }
     }
+    intake.flagged.extend(alike);
     Ok(keep)
+}
+
+/// A remark, with its rows, for each family that may be an earlier one under another spelling.
+/// Left apart, one could be withheld as unknown while the other is trained on.
+fn spelt_alike(members: &BTreeMap<Option<&str>, Vec<usize>>) -> Vec<(String, usize)> {
+    let mut firsts = HashMap::new();
+    let remark = |(name, rows): (&Option<&'_ str>, &Vec<usize>)| {
+        let name = (*name)?.to_owned();
+        let letters = name.to_lowercase().replace(|it: char| it.is_whitespace() || it.is_ascii_punctuation(), "");
+        let first = firsts.entry(letters).or_insert_with(|| name.clone());
+        let remark = || format!("the family {} looks like {}; `classes` can join them", quote(&name), quote(first));
+        (*first != name).then(|| (remark(), rows.len()))
+    };
+    members.iter().filter_map(remark).collect()
 }

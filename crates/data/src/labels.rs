@@ -14,7 +14,10 @@ use crate::text::{Sheet, quote, read_cell};
 
 /// What label files call their columns when they do not say `id` or `family`.
 const OTHER_NAMES: [(Field, &[&str]); 2] = [
-    (Field::Id, &["sha256_hash", "sha", "hash", "file", "filename", "file_name", "name", "path"]),
+    (
+        Field::Id,
+        &["sha256_hash", "sha_256", "malware_sha_256", "sha", "hash", "file", "filename", "file_name", "name", "path"],
+    ),
     (Field::Family, &["class", "signature", "avclass", "label"]),
 ];
 
@@ -72,6 +75,11 @@ impl Labels {
             *text = dates.parse(text).map_err(|why| Error::file(&path, why))?.to_string();
         }
         Ok(Some(Self { path, header, fields, rows, by_id }))
+    }
+
+    /// Whether it has a column of ids.
+    pub fn has_ids(&self) -> bool {
+        self.fields.iter().any(|&(field, _)| field == Field::Id)
     }
 
     /// How many rows it has.

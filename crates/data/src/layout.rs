@@ -50,7 +50,7 @@ impl Layout {
             require_chosen(&names, settings)?;
             if !has(Field::Family) {
                 let shown: Vec<String> = names.iter().take(6).map(|name| quote(name)).collect();
-                let advice = "name one with `family_column`, or give a `labels` file";
+                let advice = "name one with `family_column`, give a `labels` file, or choose the dataset's `preset`";
                 let message = format!("has no `family` column; {advice}. Its columns start {}", shown.join(", "));
                 return Err(Error::file(path, message));
             }
@@ -151,13 +151,19 @@ impl Builder<'_> {
         for &(field, column) in &layout.fields {
             let text = cells.text(column).map_err(at(column))?;
             match field {
-                Field::Opcodes => self.tokens.push(text.split_whitespace()),
+                Field::Opcodes => {
+                    sample.flags.extend(text.is_empty().then(|| "no opcodes".into()));
+                    self.tokens.push(text.split_whitespace());
+                }
                 Field::Text => self.texts.push(text.into_owned()),
                 _ => field.set(sample, &text).map_err(at(column))?,
             }
         }
         for &column in &layout.numeric {
-            let value = cells.number(column).map_err(at(column))?;
+            let value = cells
+                .number(column)
+                .map_err(|why| why + "; a column that is no feature goes in `ignore_columns`")
+                .map_err(at(column))?;
             if !value.is_finite() && layout.missing == Missing::Refuse {
                 let why = "the value is empty, NaN or infinite; mend it, or set `missing = \"zero\"`";
                 return Err(at(column)(why.into()));

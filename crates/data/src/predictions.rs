@@ -8,7 +8,7 @@ use kinless_core::{Error, Family, Predictions, Result, Truth, Verdict};
 
 use crate::columns::canonical;
 use crate::text::numbers::Mark;
-use crate::text::{Sheet, push_cell, quote, read_cell};
+use crate::text::{Sheet, class_name, push_cell, quote, read_cell};
 
 const COLUMNS: [&str; 6] = ["id", "role", "family", "predicted", "novelty", "verdict"];
 
@@ -73,7 +73,7 @@ pub fn read_predictions(path: &Path) -> Result<Predictions> {
         let [id, role, family, predicted, score, verdict] = places.map(|column| &record[column]);
         let unknown = is_unknown(read_cell(role)?, "role", "test")?;
         let mut number = |cell, column: &str, role: Option<bool>| {
-            let name = read_cell(cell)?;
+            let name = class_name(read_cell(cell)?);
             if name.is_empty() && role != Some(true) {
                 return Err(format!("`{column}` is empty, but must name a known family"));
             }

@@ -17,7 +17,7 @@ const MAX_RATIO: u64 = 500;
 /// The longest line of a text file.
 const MAX_LINE: usize = 64 << 20;
 /// Text goes to the threads in chunks of about this size.
-const CHUNK: usize = 512 << 10;
+pub const CHUNK: usize = 512 << 10;
 
 /// Opens a regular file. Opening a FIFO would block, and a device may never end.
 pub fn open(path: &Path) -> Result<(File, u64)> {

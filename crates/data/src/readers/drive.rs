@@ -145,6 +145,8 @@ impl Tally {
                 labels.len(),
                 self.rows
             )
+        } else if self.rows > self.numbered && !labels.has_ids() {
+            "has no `id` or `sha256` column; name one with `id_column`".into()
         } else if self.rows > 0 && self.labelled == 0 {
             format!("lists none of the samples, whose ids look like {}", quote(&self.first_id))
         } else {

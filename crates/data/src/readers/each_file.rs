@@ -28,7 +28,7 @@ pub struct Described {
 /// One sample's input.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Input {
-    Values(Vec<f32>),
+    Values(#[serde(with = "crate::cache::floats")] Vec<f32>),
     /// Mnemonics, parted by spaces.
     Opcodes(String),
     /// A hash of the content.

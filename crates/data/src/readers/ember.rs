@@ -1,15 +1,19 @@
 //! The raw records of EMBER 2018, MOTIF and EMBER2024, one JSON object a line.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use kinless_core::{Error, Intake, Result};
-use kinless_features::{JsonFormat, JsonRecord, Metadata, parse_json_record};
+use kinless_core::{Error, FeatureSet, Result};
+use kinless_features::{JsonFormat, JsonRecord, Metadata, VectorKind, parse_json_record};
+use serde::{Deserialize, Serialize};
 
 use super::Request;
+use crate::cache::Cache;
 use crate::ordered::{CHUNKS_AHEAD, Sink, ordered};
 use crate::rows::{BENIGN, Rows, Sample, leave_out, matrix};
 use crate::source::{Chunk, Text, whole_lines};
 use crate::target::Target;
+use crate::text::dates::from_unix;
 use crate::text::is_missing;
 
 /// The name of the reader for a JSONL file that starts so.
@@ -29,36 +33,75 @@ pub fn read(path: &Path, request: &Request, sink: Sink<Rows>) -> Result<()> {
         Error::settings("EMBER2024 records do not hold the 2,381 values of EMBER v2; use `pe622`").under("features")
     })?;
     let features = Target::Vector(kind).features();
-    let parse = |chunk: Chunk| {
-        let (mut samples, mut values, mut intake) = (Vec::new(), Vec::new(), Intake::default());
+    // Only a dataset is read again and again. `extract` and `predict` would fill the cache for nothing.
+    let root = request.options.cache.as_ref().filter(|_| !request.lenient);
+    let cache = root.map(|root| Cache::new(root, &format!("ember/{}", Target::Vector(kind).recipe())));
+    let parse = |chunk: &Chunk| Parsed::of(chunk, wanted, kind);
+    let sink = &mut |parsed: Parsed| sink(parsed.rows(path, &features));
+    match cache {
+        Some(cache) => cache.chunks(text, parse, |parsed| parsed.faults.is_empty(), sink),
+        None => ordered(CHUNKS_AHEAD, |push| text.chunks(whole_lines, push), |chunk| Ok(parse(&chunk)), sink),
+    }
+}
+
+/// What some lines give.
+#[derive(Default, Serialize, Deserialize)]
+struct Parsed {
+    /// Each row's id, family and date.
+    labels: Vec<[Option<String>; 3]>,
+    #[serde(with = "crate::cache::floats")]
+    values: Vec<f32>,
+    /// Records that describe no PE file.
+    others: usize,
+    /// The rows that cannot be used, and why.
+    faults: Vec<(usize, String)>,
+}
+
+impl Parsed {
+    fn of(chunk: &Chunk, wanted: VectorKind, kind: VectorKind) -> Self {
+        let mut parsed = Self::default();
         for (number, line) in chunk.lines() {
             let record = parse_json_record(line).map_err(|why| why.to_string()).and_then(|record| {
                 let same = record.format.vector_kind(wanted) == Some(kind);
                 same.then_some(record).ok_or_else(|| "EMBER2024 records cannot be mixed with older ones".into())
             });
             match record {
-                Ok(record) if !is_pe(&record.metadata) => leave_out(&mut intake, "not a PE file", 1),
+                Ok(record) if !is_pe(&record.metadata) => parsed.others += 1,
                 Ok(JsonRecord { format, vector, metadata }) => {
-                    values.extend(kind.from_ember(vector));
-                    samples.push(sample(format, metadata));
+                    parsed.values.extend(kind.from_ember(vector));
+                    parsed.labels.push(labels(format, metadata));
                 }
                 Err(why) => {
-                    values.resize(values.len() + kind.len(), 0.0);
-                    let fault = Some(Box::new(Error::file(path, format!("line {number}: {why}"))));
-                    samples.push(Sample { fault, ..Sample::default() });
+                    parsed.faults.push((parsed.labels.len(), format!("line {number}: {why}")));
+                    parsed.values.resize(parsed.values.len() + kind.len(), 0.0);
+                    parsed.labels.push(Default::default());
                 }
             }
         }
-        Ok(Rows { samples, inputs: matrix(values, &features), intake })
-    };
-    ordered(CHUNKS_AHEAD, |push| text.chunks(whole_lines, push), parse, sink)
+        parsed
+    }
+
+    fn rows(self, path: &Path, features: &Arc<FeatureSet>) -> Rows {
+        let sample = |[id, family, first_seen]: [Option<String>; 3]| Sample {
+            id: id.unwrap_or_default(),
+            family,
+            first_seen,
+            ..Sample::default()
+        };
+        let mut rows = Rows::new(self.labels.into_iter().map(sample).collect(), matrix(self.values, features));
+        for (row, why) in self.faults {
+            rows.samples[row].fault = Some(Box::new(Error::file(path, why)));
+        }
+        leave_out(&mut rows.intake, "not a PE file", self.others);
+        rows
+    }
 }
 
 fn is_pe(metadata: &Metadata) -> bool {
     metadata.file_type.as_deref().is_none_or(|kind| ["Win32", "Win64", "Dot_Net"].contains(&kind))
 }
 
-fn sample(format: JsonFormat, metadata: Metadata) -> Sample {
+fn labels(format: JsonFormat, metadata: Metadata) -> [Option<String>; 3] {
     let family = match (format, metadata.label) {
         (JsonFormat::Motif, _) => metadata.reported_family,
         (_, Some(0)) => Some(BENIGN.into()),
@@ -66,11 +109,8 @@ fn sample(format: JsonFormat, metadata: Metadata) -> Sample {
         _ => metadata.avclass.or(metadata.family),
     };
     let given = |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !is_missing(text));
-    let submitted = metadata.first_submission_date.and_then(crate::text::dates::from_unix).map(|day| day.to_string());
-    Sample {
-        id: given(metadata.sha256).unwrap_or_default(),
-        family: given(family),
-        first_seen: given(metadata.appeared).or(submitted),
-        ..Sample::default()
-    }
+    // A record that has passed through pandas counts in milliseconds.
+    let day = |time: i64| from_unix(time).or_else(|| from_unix(time / 1000));
+    let submitted = metadata.first_submission_date.and_then(day).map(|day| day.to_string());
+    [given(metadata.sha256), given(family), given(metadata.appeared).or(submitted)]
 }

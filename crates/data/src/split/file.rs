@@ -54,7 +54,8 @@ pub fn read(dataset: &Dataset, path: &Path, settings: &SplitSettings) -> Result<
             return Ok(());
         };
         for (draw, &column) in draws.iter_mut().zip(&columns) {
-            let role = role(read_cell(&record[column])?).map_err(|why| format!("column `{}`: {why}", draw.name))?;
+            let role = role(read_cell(&record[column])?)
+                .map_err(|why| format!("column `{}`: {why}; `draws` picks the columns to read", draw.name))?;
             if listed[row] && draw.roles[row] != role {
                 return Err(format!("{} has another role in `{}` further up", quote(id), draw.name));
             }

@@ -50,6 +50,11 @@ pub fn is_missing(text: &str) -> bool {
         .any(|mark| text.eq_ignore_ascii_case(mark))
 }
 
+/// A label as it was meant: pandas writes the class 3 as 3.0 when its column has a gap.
+pub fn class_name(label: &str) -> &str {
+    label.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok()).unwrap_or(label)
+}
+
 /// A user's text for a message: short, on one line and in backquotes.
 pub fn quote(text: &str) -> String {
     let mut shown: String = text.chars().take(70).map(|it| if it.is_control() { '\u{fffd}' } else { it }).collect();

@@ -5,5 +5,5 @@ pub mod dates;
 pub mod numbers;
 mod sheet;
 
-pub use cell::{escape_cell, is_missing, push_cell, quote, read_cell, unescape_cell};
+pub use cell::{class_name, escape_cell, is_missing, push_cell, quote, read_cell, unescape_cell};
 pub use sheet::Sheet;

@@ -13,6 +13,12 @@ fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// The EMBER record of `pe(size)`.
+fn line(size: usize, labels: &str) -> String {
+    let record = serde_json::to_string(&extract(&pe(size)).record).unwrap();
+    format!("{{\"sha256\": \"{}\", \"appeared\": \"2018-03\", {labels}, {}\n", sha256(&pe(size)), &record[1..])
+}
+
 #[test]
 fn pe_files_become_any_kind_of_input() {
     let folder = Folder::new();
@@ -60,10 +66,26 @@ fn a_label_file_finds_samples_by_hash_or_name() {
         .for_each(|(name, size)| _ = folder.write(&format!("set/{name}"), pe(size)));
     let hash = sha256(&pe(1)).to_uppercase();
     folder.write("set/labels.csv", format!("# A dump\n# \"sha256_hash\",\"signature\",\"period\"\n\"{hash}\", \"Loki\", \"pre\"\n\"named\", \"Remcos\", \"post\"\n# 2 entries\n"));
-    let data = load_preset("malwarebazaar", &folder.path("set"));
+    let data = folder.load("set", "labels = '{data}/labels.csv'\nperiod_column = 'period'").unwrap();
     assert_eq!((labels(&data), left_out(&data)), (vec!["Remcos", "Loki"], vec![("no family", 1)]));
     assert!(data.intake.failures.is_empty());
-    assert_eq!(load_preset("malwaredrift", &folder.path("set")).later, [Some(true), Some(false)]);
+    assert_eq!(data.later, [Some(true), Some(false)]);
+    folder.write("set/labels.csv", format!("digest,family\n{hash},Loki"));
+    refused(folder.load("set", "labels = '{data}/labels.csv'"), &["labels.csv: has no `id`", "`id_column`"]);
+}
+
+#[test]
+fn the_label_lists_of_ma_et_al_are_read_under_their_own_headers() {
+    let (folder, hash) = (Folder::new(), sha256(&pe(1)));
+    folder.write("set/sample.exe", pe(1));
+    folder.write("set/MalwareBazaar_Labels.csv", format!("Malware SHA-256,Family,Label\n{hash},Gozi,0\n"));
+    assert_eq!(labels(&load_preset("malwarebazaar", &folder.path("set"))), ["Gozi"]);
+    folder.write(
+        "set/MalwareDrift_lables.csv",
+        format!("Malware SHA-256,Family,Label,State\n{hash},zegost,7,post-drift\n"),
+    );
+    let data = load_preset("malwaredrift", &folder.path("set"));
+    assert_eq!((labels(&data), &data.later[..]), (vec!["zegost"], &[Some(true)][..]));
 }
 
 #[test]
@@ -119,10 +141,6 @@ fn big2015_gives_byte_plots_or_opcodes() {
 
 #[test]
 fn ember_and_motif_records_give_what_their_files_give() {
-    let line = |size, labels: &str| {
-        let record = serde_json::to_string(&extract(&pe(size)).record).unwrap();
-        format!("{{\"sha256\": \"{}\", \"appeared\": \"2018-03\", {labels}, {}\n", sha256(&pe(size)), &record[1..])
-    };
     let folder = Folder::new();
     folder.write(
         "ember/train_0.jsonl",
@@ -171,4 +189,46 @@ fn the_cache_goes_by_content_and_mends_itself() {
     assert_eq!(values(&cached("features = 'ember'")).len(), 2381);
     folder.write("set/a/moved", pe(2));
     assert_eq!(cached("").ids, [sha256(&pe(2))]);
+}
+
+#[test]
+#[cfg(unix)]
+fn ember_records_come_from_the_cache_and_a_lost_part_is_made_again() {
+    let folder = Folder::new();
+    let records =
+        |family: &str| (0..700).map(|size| line(size, &format!(r#""avclass": "{family}""#))).collect::<String>();
+    folder.write("a.jsonl", records("one"));
+    // Only a file that has rested is trusted by its times.
+    std::thread::sleep(std::time::Duration::from_millis(3100));
+    let options = LoadOptions { cache: Some(folder.path("cache")), progress: None };
+    let cached = || load(&folder.settings("a.jsonl", ""), &options).unwrap();
+    let entries = || -> Vec<_> {
+        let all = walkdir::WalkDir::new(folder.path("cache")).sort_by_file_name().into_iter().flatten();
+        all.filter(|it| it.file_type().is_file())
+            .map(|it| (it.metadata().unwrap().modified().unwrap(), it.into_path()))
+            .collect()
+    };
+    let expected = folder.load("a.jsonl", "").unwrap();
+    assert!(cached() == expected);
+    let made = entries();
+    assert!(made.len() > 3 && cached() == expected && entries() == made);
+    for (_, entry) in &made {
+        std::fs::remove_file(entry).unwrap();
+        assert!(cached() == expected && entry.exists());
+    }
+    folder.write("a.jsonl", records("two"));
+    assert_eq!(cached().families, ["two"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn folders_that_all_link_to_each_other_are_walked_quickly() {
+    let folder = Folder::new();
+    (0..14).for_each(|at| _ = folder.write(&format!("set/a/{at}/file"), pe(at)));
+    for (from, to) in (0..14).flat_map(|from| (0..14).map(move |to| (from, to))) {
+        std::os::unix::fs::symlink(format!("../{to}"), folder.path(&format!("set/a/{from}/link{to}"))).unwrap();
+    }
+    let data = folder.load("set", "").unwrap();
+    assert_eq!(data.ids.len(), 14);
+    assert!(data.intake.failures.iter().any(|failure| failure.contains("a second link")));
 }

@@ -42,6 +42,16 @@ fn another_tools_predictions_are_read() {
 }
 
 #[test]
+fn a_class_number_is_the_same_with_a_point() {
+    let text = "id,role,family,predicted,novelty,verdict\na,test,3.0,3,0,known\n";
+    let read = read_predictions(&Folder::new().write("p.csv", text)).unwrap();
+    assert_eq!(
+        (&*read.families, &*read.truth, &*read.predicted),
+        (&["3".into()][..], &[Truth::Known(0)][..], &[0][..])
+    );
+}
+
+#[test]
 fn wrong_predictions_are_refused_by_line() {
     let read = |rows: &str| {
         read_predictions(&Folder::new().write("p.csv", format!("id,role,family,predicted,novelty,verdict\n{rows}")))

@@ -61,7 +61,10 @@ fn a_bad_cell_is_refused_by_line_and_column() {
         refused(table(&text, ""), &["line 4", "column `x`", "missing"]);
         assert_eq!(values(&table(&text, "missing = 'zero'").unwrap()), [1.0, 7.0, 0.0, 7.0]);
     }
-    refused(table("family,x\na,1\nb,high", "missing = 'zero'"), &["line 3", "`high` is not a number"]);
+    refused(
+        table("family,x\na,1\nb,high", "missing = 'zero'"),
+        &["line 3", "`high` is not a number", "ignore_columns"],
+    );
     refused(table("family,x,y\na,1,2\nb,1\nc,1,2", ""), &["line 3", "2 cells"]);
     refused(table("family,x,x\na,1,2", ""), &["both named `x`"]);
     refused(table(b"family,x\n\xe9,1", ""), &["line 2", "UTF-8"]);
@@ -90,6 +93,16 @@ fn benign_unlabelled_and_repeated_rows_are_counted() {
     assert_eq!(left_out(&data), [("benign", 1), ("no family", 2), ("one id under several families", 1)]);
     let data = table(text, "benign = 'unknown'").unwrap();
     assert_eq!((&data.labels[..], values(&data)), (&[Label::Family(0), Label::Benign][..], &[1.0, 2.0][..]));
+}
+
+#[test]
+fn a_family_in_two_spellings_and_a_row_without_opcodes_are_flagged() {
+    let text = "family,opcodes\nZbot,mov\nzbot.,ret\nzbot.,\n3.0,pop\n3,nop\nv1.0,add";
+    let data = table(text, "").unwrap();
+    assert_eq!(data.families, ["3", "Zbot", "v1.0", "zbot."]);
+    let flags = [("no opcodes", 1), ("the family `zbot.` looks like `Zbot`; `classes` can join them", 2)];
+    assert!(data.intake.flagged.iter().map(|(flag, &rows)| (flag.as_str(), rows)).eq(flags), "{:?}", data.intake);
+    assert_eq!(table(text, "classes = { 'zbot.' = 'Zbot' }").unwrap().intake.flagged.len(), 1);
 }
 
 #[test]

@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use kinless_core::{Result, settings};
+use kinless_core::Result;
 use kinless_data::{ExtractOptions, Features, LoadOptions};
-use serde::Deserialize;
 
 use super::Complete;
 use super::output::print;
@@ -18,7 +17,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// pe622, ember, byte-plot or opcodes [default: pe622]
-    #[arg(long, value_parser = features)]
+    #[arg(long)]
     features: Option<Features>,
     /// Also write each sample as a PNG image into this folder
     #[arg(long, value_name = "DIR")]
@@ -32,10 +31,6 @@ pub(super) struct Arguments {
     /// The opcodes kept from the start of each file
     #[arg(long, value_name = "N", default_value_t = ExtractOptions::default().max_opcodes)]
     max_opcodes: usize,
-}
-
-fn features(name: &str) -> Result<Features, String> {
-    Features::deserialize(toml::Value::from(name)).map_err(|error| settings::reword(error.message()))
 }
 
 pub(super) fn execute(arguments: Arguments, load: LoadOptions) -> Result<Complete> {

@@ -14,16 +14,21 @@ use crate::Experiment;
 pub(super) struct Arguments {
     /// A table, a folder, or an experiment file whose [data] to read
     data: PathBuf,
-    /// Change how it is read, such as data.preset=big2015; may be repeated
+    /// The description of a published dataset, such as big2015 or bodmas; `kinless list` has them all
+    #[arg(long, value_name = "NAME")]
+    preset: Option<String>,
+    /// Change how it is read, such as data.family_column=Class; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
 }
 
 pub(super) fn execute(
-    Arguments { data, set }: &Arguments,
+    Arguments { data, preset, set }: &Arguments,
     registry: &Registry,
     load: &LoadOptions,
 ) -> Result<Complete> {
+    let preset = preset.iter().map(|name| format!("data.preset={}", toml::Value::from(name.as_str())));
+    let set = &preset.chain(set.iter().cloned()).collect::<Vec<_>>();
     let experiment = if data.extension().is_some_and(|extension| extension == "toml") {
         Experiment::read(data, set, registry)?
     } else {
