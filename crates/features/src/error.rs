@@ -12,6 +12,12 @@ pub enum Error {
     /// Opcodes were asked of a PE file for another processor.
     #[error("opcodes need x86 or x86-64 code, but the machine type is {0:#06x}")]
     NotX86(u16),
+    /// A line of a hex dump, counted from 1, is something else.
+    #[error("line {0} is not an address followed by hex bytes")]
+    Dump(usize),
+    /// A saved byte plot cannot be decoded.
+    #[error("cannot be read as a PNG image: {0}")]
+    Png(#[from] image::ImageError),
 }
 
 impl From<serde_json::Error> for Error {

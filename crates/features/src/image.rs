@@ -1,7 +1,11 @@
 //! Grey images: the square that a vector fills, and byte plots.
 
-use std::ops::Range;
+use std::{io::Cursor, ops::Range};
 
+use image::{ImageFormat, ImageReader, Limits};
+
+/// The most memory that one decoded image may take.
+const MAX_IMAGE_BYTES: u64 = 256 << 20;
 /// The side of the 622-value image. Narrower tables are padded to it, so that one network fits them all.
 const SMALLEST_SIDE: usize = 25;
 
@@ -26,6 +30,16 @@ pub fn byte_plot(bytes: &[u8], side: usize) -> Vec<u8> {
     };
     let height = bytes.len() / width;
     resize_grey(&bytes[..width * height], width, height, side)
+}
+
+/// A byte plot that was saved as a PNG image, as in Malimg, resized to `side` x `side`.
+pub fn png_plot(bytes: &[u8], side: usize) -> crate::Result<Vec<u8>> {
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), ImageFormat::Png);
+    let mut limits = Limits::default();
+    limits.max_alloc = Some(MAX_IMAGE_BYTES);
+    reader.limits(limits);
+    let grey = reader.decode()?.into_luma8();
+    Ok(resize_grey(&grey, grey.width() as usize, grey.height() as usize, side))
 }
 
 /// Resizes a grey image, stored row by row, to `side` x `side`.

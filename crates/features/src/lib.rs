@@ -1,4 +1,4 @@
-//! Bytes to numbers: PE records, EMBER vectors, byte plots and opcodes.
+//! Bytes to numbers: PE records, EMBER vectors, byte plots, opcodes and control-flow graphs.
 //!
 //! ```text
 //! PE file ---- extract ----------+
@@ -16,10 +16,12 @@
 //! assert_eq!(fold622(&sample.record.vector()).len(), VectorKind::Pe622.len());
 //! ```
 
+pub mod big2015;
 mod entropy;
 mod error;
 mod extract;
 mod flag;
+mod graph;
 mod image;
 mod json;
 mod layout;
@@ -34,7 +36,8 @@ mod vector;
 pub use error::{Error, Result};
 pub use extract::{Extracted, MAX_FILE_BYTES, extract};
 pub use flag::{Flag, Part};
-pub use image::{byte_plot, resize_grey, square_side};
+pub use graph::{Block, Class, control_flow, listing_control_flow};
+pub use image::{byte_plot, png_plot, resize_grey, square_side};
 pub use json::{JsonFormat, JsonRecord, Metadata, parse_json_record};
 pub use layout::{VectorKind, fold622};
 pub use opcodes::opcodes;

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use iced_x86::{Decoder, DecoderOptions, Mnemonic};
+use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic};
 use object::{LittleEndian as LE, pe};
 
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     pe::{Pe, is_executable},
 };
 
-static MNEMONICS: LazyLock<Vec<String>> =
+pub(crate) static MNEMONICS: LazyLock<Vec<String>> =
     LazyLock::new(|| Mnemonic::values().map(|mnemonic| format!("{mnemonic:?}").to_lowercase()).collect());
 
 /// The first `max` mnemonics of a PE file's executable sections, in table order and lower case.
@@ -18,6 +18,12 @@ static MNEMONICS: LazyLock<Vec<String>> =
 /// Bytes that decode to no instruction are skipped. However the sections overlap, no more bytes are swept
 /// than the file has. A file without executable sections gives an empty sequence.
 pub fn opcodes(bytes: &[u8], max: usize) -> Result<Vec<&'static str>> {
+    let valid = sweep(bytes)?.filter(|instruction| !instruction.is_invalid());
+    Ok(valid.map(|instruction| MNEMONICS[instruction.mnemonic() as usize].as_str()).take(max).collect())
+}
+
+/// Every instruction, invalid ones too, each at its address in the loaded image.
+pub(crate) fn sweep(bytes: &[u8]) -> Result<impl Iterator<Item = Instruction>> {
     let pe = Pe::parse(bytes, &mut Vec::new()).ok_or(Error::NotPe)?;
     let bitness = match pe.coff.machine.get(LE) {
         pe::IMAGE_FILE_MACHINE_AMD64 => 64,
@@ -27,13 +33,10 @@ pub fn opcodes(bytes: &[u8], max: usize) -> Result<Vec<&'static str>> {
         other => return Err(Error::NotX86(other.0)),
     };
     let mut budget = bytes.len();
-    let code = pe.sections.iter().filter(|section| is_executable(section)).map(|section| {
+    Ok(pe.sections.iter().filter(|section| is_executable(section)).flat_map(move |section| {
         let stored = &bytes[pe.stored_range(section)];
         let swept = &stored[..stored.len().min(budget)];
         budget -= swept.len();
-        swept
-    });
-    let instructions = code.flat_map(|code| Decoder::new(bitness, code, DecoderOptions::NONE));
-    let valid = instructions.filter(|instruction| !instruction.is_invalid());
-    Ok(valid.map(|instruction| MNEMONICS[instruction.mnemonic() as usize].as_str()).take(max).collect())
+        Decoder::with_ip(bitness, swept, section.virtual_address.get(LE).into(), DecoderOptions::NONE)
+    }))
 }

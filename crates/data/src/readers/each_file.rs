@@ -7,6 +7,7 @@ use kinless_core::{Error, Inputs, Result};
 use kinless_features::MAX_FILE_BYTES;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Reader, Request, Way};
 use crate::cache::{Cache, stamp};
@@ -39,6 +40,11 @@ impl Input {
     /// Grey levels.
     pub fn pixels(pixels: Vec<u8>) -> Self {
         Self::Values(pixels.into_iter().map(f32::from).collect())
+    }
+
+    /// A file that is read again when a method needs it.
+    pub fn file(content: &[u8]) -> Self {
+        Self::File(xxh3_128(content))
     }
 
     /// Refuses a file without any: all such files would look like copies of each other.

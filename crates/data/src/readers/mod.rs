@@ -106,7 +106,7 @@ pub static READERS: &[Reader] = &[
         summary: "Byte plots as PNG files in one subfolder per family, as in Malimg",
         own_files_only: true,
         endings: &[".png"],
-        gives: &[Features::BytePlot],
+        gives: &[Features::BytePlot, Features::Files],
         way: Way::Sample(images::describe),
     },
     Reader {
@@ -114,7 +114,7 @@ pub static READERS: &[Reader] = &[
         summary: "The .bytes hex dumps of BIG 2015",
         own_files_only: true,
         endings: &[".bytes"],
-        gives: &[Features::BytePlot, Features::Pe622, Features::Ember],
+        gives: &[Features::BytePlot, Features::Pe622, Features::Ember, Features::Files],
         way: Way::Sample(big2015_bytes::describe),
     },
     Reader {
@@ -122,7 +122,7 @@ pub static READERS: &[Reader] = &[
         summary: "The .asm listings of BIG 2015, made by IDA",
         own_files_only: true,
         endings: &[".asm"],
-        gives: &[Features::Opcodes],
+        gives: &[Features::Opcodes, Features::Files],
         way: Way::Sample(big2015_asm::describe),
     },
     Reader {

@@ -3,7 +3,6 @@
 use std::io::Read;
 
 use kinless_features::{byte_plot, extract, opcodes};
-use xxhash_rust::xxh3::xxh3_128;
 
 use super::each_file::{Described, Input, hex, sha256};
 use crate::target::Target;
@@ -36,10 +35,13 @@ pub fn describe(bytes: &[u8], target: Target) -> Result<Described, String> {
         }
         Target::BytePlot(side) => Input::pixels(byte_plot(bytes, side)),
         Target::Opcodes(most) => Input::opcodes(opcodes(bytes, most).map_err(|why| why.to_string())?.into_iter())?,
-        Target::Files => Input::File(xxh3_128(bytes)),
+        Target::Files => Input::file(bytes),
     };
     let flags = (!bytes.starts_with(b"MZ")).then(|| kinless_features::Flag::NotPe.to_string());
-    Ok(Described { id: Some(sha256(bytes)), input, flags: flags.into_iter().collect() })
+    // All methods share one split, so such a file stays. Those that read code get an empty sequence or graph.
+    let lacks_code = target == Target::Files && opcodes(bytes, 1).unwrap_or_default().is_empty();
+    let flags = flags.into_iter().chain(lacks_code.then(|| "no x86 code".into())).collect();
+    Ok(Described { id: Some(sha256(bytes)), input, flags })
 }
 
 /// What `bytes` plainly are instead. Unknown binary data may be a sample whose header was removed, so it passes.

@@ -3,6 +3,7 @@
 mod bytes;
 mod damaged;
 mod golden;
+mod graph;
 mod image;
 mod json;
 mod layout;
