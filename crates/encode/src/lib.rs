@@ -1,9 +1,14 @@
 //! Fitted encodings that turn a dataset's inputs into a scaled matrix.
 //!
 //! Every classifier that works on vectors holds an [`Encoding`], so each runs on tables and on opcodes alike.
+//! Whole files are too large for a matrix in memory; a [`View`] makes their rows one at a time.
 
 mod ngrams;
+mod sample;
 mod scaler;
+mod viewer;
+mod views;
+mod word2vec;
 
 use kinless_core::{Error, InputKind, Inputs, Result, ensure};
 use ndarray::Array2;
@@ -11,8 +16,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use ngrams::Ngrams;
+pub use sample::Sample;
 use scaler::Scaler;
 pub use scaler::Scaling;
+pub use viewer::{Viewed, Viewer};
+pub use views::{BLOCK_ATTRIBUTES, View, register};
+pub use word2vec::Word2Vec;
 
 /// How inputs become a matrix. Everything is fitted on training rows only.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

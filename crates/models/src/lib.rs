@@ -12,6 +12,8 @@ mod neural;
 mod noise;
 mod objectives;
 mod pictures;
+mod pretrained;
+mod source;
 mod trainer;
 mod weights;
 
@@ -24,7 +26,8 @@ pub use objectives::{Batch, Loss, Objective, Setup, Step};
 pub use tch;
 pub use weights::{Init, Weights};
 
-/// Adds this crate's classifier, networks and objectives.
+/// Adds this crate's classifier, networks and objectives, and the views that they read.
 pub fn register(registry: Registry) -> Registry {
-    objectives::register(networks::register(registry.with::<dyn Classifier, neural::Neural>()))
+    let registry = registry.with::<dyn Classifier, neural::Neural>();
+    kinless_encode::register(objectives::register(networks::register(registry)))
 }

@@ -4,16 +4,18 @@ use kinless_core::{
     Archive, Build, Choice, Classifier, Component, Error, InputKind, Inputs, Model, Need, Part, Registry, Result,
     Session, Training, ensure,
 };
-use kinless_encode::{Encoder, Encoding};
+use kinless_encode::{Encoding, Sample, View, Viewer};
+use ndarray::Array2;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::arrays::to_tensor;
 use crate::device::{self, Precision};
-use crate::fitted::Fitted;
+use crate::fitted::{Fitted, Reader};
 use crate::objectives::check_positive;
-use crate::trainer::{self, Rows};
+use crate::source::Source;
 use crate::weights::from_safetensors;
-use crate::{Network, Objective};
+use crate::{Network, Objective, pretrained, trainer};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -24,6 +26,8 @@ pub(crate) struct Neural {
     objective: Choice,
     /// How inputs become scaled vectors.
     encoding: Encoding,
+    /// What is made of each file, in place of `encoding`. Its rows stream from disk.
+    view: Option<Choice>,
     /// Passes over the training rows.
     pub(crate) epochs: usize,
     /// Rows per step.
@@ -44,6 +48,7 @@ impl Default for Neural {
             network: "mlp".into(),
             objective: "cross-entropy".into(),
             encoding: Encoding::default(),
+            view: None,
             epochs: 30,
             batch: 128,
             min_steps: 24,
@@ -70,9 +75,18 @@ impl Component for Neural {
 
 impl Build<dyn Classifier> for Neural {
     fn build(&mut self, registry: &Registry) -> Result<Box<dyn Classifier>> {
-        let network = registry.build(&mut self.network).map_err(|error| error.under("network"))?;
-        let objective = registry.build(&mut self.objective).map_err(|error| error.under("objective"))?;
-        Ok(Box::new(Recipe { settings: self.clone(), network, objective }))
+        let network: Part<dyn Network> = registry.build(&mut self.network).map_err(|error| error.under("network"))?;
+        let objective: Part<dyn Objective> =
+            registry.build(&mut self.objective).map_err(|error| error.under("objective"))?;
+        self.view = self.view.take().or(network.view().map(Choice::from));
+        let view = self.view.as_mut().map(|view| registry.build::<dyn View>(view)).transpose();
+        let view = view.map_err(|error| error.under("view"))?;
+        let coded = view.as_ref().filter(|view| view.is_coded()).map(|view| view.name);
+        let readable = network.view().map_or("one of plain numbers".into(), |name| format!("`{name}`"));
+        ensure(coded == network.view(), "view", format!("{readable} for the network `{}`", network.name))?;
+        let rule = format!("one that makes no input rows, since `{}` reads symbols", network.name);
+        ensure(coded.is_none() || !objective.makes_rows(), "objective", rule)?;
+        Ok(Box::new(Recipe { settings: self.clone(), network, objective, view }))
     }
 }
 
@@ -81,6 +95,7 @@ pub(crate) struct Recipe {
     pub(crate) settings: Neural,
     pub(crate) network: Part<dyn Network>,
     pub(crate) objective: Part<dyn Objective>,
+    view: Option<Part<dyn View>>,
 }
 
 impl Classifier for Recipe {
@@ -89,32 +104,57 @@ impl Classifier for Recipe {
             let message = format!("{} trains on outlier families; set `outliers` under [split]", self.objective.name);
             return Err(Error::settings(message).under("objective"));
         }
-        self.settings.encoding.accepts(kind)
+        if let Some(file) = self.network.pretrained() {
+            pretrained::check(file).map_err(|why| Error::settings(why).under("pretrained").under("network"))?;
+        }
+        match &self.view {
+            Some(view) => Sample::accepts(kind, view.reads_opcodes()),
+            None => self.settings.encoding.accepts(kind),
+        }
     }
 
     fn offers(&self) -> Vec<Need> {
+        if self.network.view().is_some() {
+            return vec![Need::Embedding, Need::Head];
+        }
         let dropout = self.network.has_dropout().then_some(Need::Dropout);
         [Need::Inputs, Need::Embedding, Need::Head, Need::Probe].into_iter().chain(dropout).collect()
     }
 
     fn fingerprints(&self, inputs: &Inputs) -> Option<Vec<u128>> {
-        self.settings.encoding.fingerprints(inputs)
+        match &self.view {
+            Some(view) => Sample::fingerprints(inputs, |sample| view.fingerprint(sample)),
+            None => self.settings.encoding.fingerprints(inputs),
+        }
     }
 
     fn fit(&self, training: Training) -> Result<Box<dyn Model>> {
         self.accepts(training.train.inputs.kind(), training.outliers.is_some())?;
-        let (encoder, inputs) = self.settings.encoding.fit(&training.train.inputs)?;
-        let outliers = training.outliers.filter(|_| self.objective.needs_outliers());
-        let outliers = outliers.map(|outliers| encoder.encode(outliers)).transpose()?;
-        let trained = trainer::train(self, Rows { inputs, outliers }, training)?;
+        let (train, outliers) = (&training.train.inputs, training.outliers.filter(|_| self.objective.needs_outliers()));
         let device = device::of(training.session);
-        let fitted = Fitted::new(&*self.network, encoder, training.families.len(), &trained.weights, device)?;
+        let kind = self.settings.precision.on(device);
+        let (trained, reader) = if let Some(view) = &self.view {
+            let viewer = Viewer::keeping(view.clone(), &Vec::from_iter([train].into_iter().chain(outliers)))?;
+            // bf16 would round an index.
+            let kind = if view.is_coded() { tch::Kind::Float } else { kind };
+            let stream = |inputs| viewer.over(inputs).map(|viewed| Source::Streamed { viewed, kind, device });
+            (trainer::train(self, stream(train)?, outliers.map(stream).transpose()?, training)?, Reader::Viewer(viewer))
+        } else {
+            let (encoder, rows) = self.settings.encoding.fit(train)?;
+            let upload = |rows: Array2<f32>| Source::Resident(to_tensor(rows.view()).to_kind(kind).to_device(device));
+            let outliers = outliers.map(|outliers| encoder.encode(outliers).map(upload)).transpose()?;
+            (trainer::train(self, upload(rows), outliers, training)?, Reader::Encoder(encoder))
+        };
+        let fitted = Fitted::new(&*self.network, reader, training.families.len(), &trained.weights, device)?;
         Ok(Box::new(fitted.exhibiting(trained.exhibits)))
     }
 
     fn load(&self, archive: &Archive, session: &dyn Session) -> Result<Box<dyn Model>> {
-        let encoder: Encoder = archive.get("encoder")?;
+        let reader = match &self.view {
+            Some(view) => Reader::Viewer(Viewer::keeping(view.clone(), &[])?),
+            None => Reader::Encoder(archive.get("encoder")?),
+        };
         let weights = from_safetensors(archive.bytes("weights.safetensors")?)?;
-        Ok(Box::new(Fitted::new(&*self.network, encoder, archive.get("families")?, &weights, device::of(session))?))
+        Ok(Box::new(Fitted::new(&*self.network, reader, archive.get("families")?, &weights, device::of(session))?))
     }
 }

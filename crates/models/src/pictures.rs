@@ -11,10 +11,11 @@ use crate::{Net, Pass};
 /// Pictures of each sort.
 pub(crate) const COUNT: usize = 12;
 
-/// The first training row of each of the first families, and the `synthetic` rows. None unless there are `images`.
+/// The first row of each of the first families, and the `synthetic` rows. None unless there are `images`.
+/// `inputs` holds every `stride`th training row.
 pub(crate) fn of(
     net: &Net,
-    inputs: &Tensor,
+    (inputs, stride): (&Tensor, usize),
     synthetic: Option<Tensor>,
     images: bool,
     training: Training,
@@ -30,7 +31,8 @@ pub(crate) fn of(
         pixels.resize(side * side, 0);
         Picture { caption: training.families[family].clone(), side, pixels }
     };
-    let first_row = |family: usize| training.train.labels.iter().position(|&label| label as usize == family);
+    let first_row =
+        |family: usize| training.train.labels.iter().step_by(stride).position(|&label| label as usize == family);
     let real = (0..COUNT).filter_map(|family| Some(picture(inputs.get(first_row(family)? as i64), family))).collect();
     let synthetic = synthetic.map_or(Vec::new(), |rows| {
         let logits = to_array(&net.forward(&rows, &mut Pass::Score).1);

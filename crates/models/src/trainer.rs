@@ -1,42 +1,39 @@
-//! The one training loop. The data stays on the device, and nothing is read back until an epoch ends.
+//! The one training loop. A resident matrix stays on the device, and nothing is read back until an epoch ends.
 
 use std::f64::consts::PI;
 
 use kinless_core::record::Exhibits;
 use kinless_core::{Archive, Error, Result, Seed, Training};
-use ndarray::Array2;
 use rand::seq::SliceRandom;
-use tch::{Kind, Tensor};
+use tch::{Device, Kind, Tensor};
 
 use crate::adam::Adam;
-use crate::arrays::{to_tensor, to_vec};
+use crate::arrays::to_vec;
 use crate::fitted::NAME;
 use crate::neural::Recipe;
+use crate::source::Source;
 use crate::weights::{Named, from_safetensors, restore, to_safetensors};
-use crate::{AdamSettings, Batch, Loss, Net, Noise, Setup, Step, Weights, device, pictures};
-
-/// Scaled rows, `[rows, width]`.
-pub(crate) struct Rows {
-    pub(crate) inputs: Array2<f32>,
-    pub(crate) outliers: Option<Array2<f32>>,
-}
+use crate::{AdamSettings, Batch, Loss, Net, Noise, Setup, Step, Weights, device, pictures, pretrained};
 
 pub(crate) struct Trained {
     pub(crate) weights: Named,
     pub(crate) exhibits: Exhibits,
 }
 
-pub(crate) fn train(recipe: &Recipe, rows: Rows, training: Training) -> Result<Trained> {
+pub(crate) fn train(recipe: &Recipe, inputs: Source, outliers: Option<Source>, training: Training) -> Result<Trained> {
     let (settings, seed, session) = (&recipe.settings, training.seed, training.session);
     let device = device::of(session);
     let kind = settings.precision.on(device);
-    let upload = |values: Array2<f32>| to_tensor(values.view()).to_kind(kind).to_device(device);
-    let (inputs, outliers) = (upload(rows.inputs), rows.outliers.map(upload));
+    let (sample, stride) = inputs.sample()?;
     let labels: Vec<i64> = training.train.labels.iter().map(|&family| family.into()).collect();
     let labels = Tensor::from_slice(&labels).to_device(device);
 
-    let mut learner =
-        Learner::new(recipe, &inputs, training.families.len() as i64, Weights::new(device, kind, seed.with("weights")));
+    let mut learner = Learner::new(
+        recipe,
+        &sample,
+        training.families.len() as i64,
+        Weights::new(device, kind, seed.with("weights")),
+    )?;
     let mut noise = Noise::new(seed.with("noise"), device, kind);
     if let Some(checkpoint) = session.resume(seed) {
         learner.restore(&checkpoint)?;
@@ -47,16 +44,17 @@ pub(crate) fn train(recipe: &Recipe, rows: Rows, training: Training) -> Result<T
     let steps = training.train.labels.len().div_ceil(batch).max(settings.min_steps);
     for epoch in learner.epochs_done()..settings.epochs {
         noise.start_epoch(epoch);
-        let order =
-            |rows: &Tensor, name| shuffled(rows, steps * batch, seed.with(name).with(epoch)).split(batch as i64, 0);
+        let order = |rows: &Source, name| {
+            shuffled(rows.len(), steps * batch, seed.with(name).with(epoch), device).split(batch as i64, 0)
+        };
         let outlier_order = outliers.as_ref().map(|outliers| (outliers, order(outliers, "outliers")));
         let (mut names, mut values) = (Vec::new(), Vec::new());
         for (index, picked) in order(&inputs, "order").iter().enumerate() {
             let done = epoch * steps + index;
             let batch = Batch {
-                inputs: inputs.index_select(0, picked),
+                inputs: inputs.take(picked)?,
                 labels: labels.index_select(0, picked),
-                outliers: outlier_order.as_ref().map(|(outliers, order)| outliers.index_select(0, &order[index])),
+                outliers: outlier_order.as_ref().map(|(outliers, order)| outliers.take(&order[index])).transpose()?,
                 progress: done as f64 / (settings.epochs * steps) as f64,
             };
             let step = learner.step(&batch, &mut noise, done + 1);
@@ -72,7 +70,7 @@ pub(crate) fn train(recipe: &Recipe, rows: Rows, training: Training) -> Result<T
     noise.start_epoch(settings.epochs);
     let (real, synthetic) = tch::no_grad(|| {
         let synthetic = learner.loss.synthesise(pictures::COUNT as i64, &mut noise);
-        pictures::of(&learner.net, &inputs, synthetic, recipe.network.reads_images(), training)
+        pictures::of(&learner.net, (&sample, stride), synthetic, recipe.network.reads_images(), training)
     });
     Ok(Trained {
         weights: learner.optimisers[0].weights(),
@@ -80,16 +78,16 @@ pub(crate) fn train(recipe: &Recipe, rows: Rows, training: Training) -> Result<T
     })
 }
 
-/// `count` row numbers of `rows`, as whole shuffled passes.
-fn shuffled(rows: &Tensor, count: usize, seed: Seed) -> Tensor {
+/// `count` numbers below `rows`, as whole shuffled passes.
+fn shuffled(rows: usize, count: usize, seed: Seed, device: Device) -> Tensor {
     let mut rng = seed.rng();
-    let mut pass: Vec<i64> = (0..rows.size()[0]).collect();
+    let mut pass: Vec<i64> = (0..rows as i64).collect();
     let mut order = Vec::new();
     while order.len() < count {
         pass.shuffle(&mut rng);
         order.extend_from_slice(&pass);
     }
-    Tensor::from_slice(&order[..count]).to_device(rows.device())
+    Tensor::from_slice(&order[..count]).to_device(device)
 }
 
 /// All that changes in a training.
@@ -102,9 +100,12 @@ struct Learner {
 }
 
 impl Learner {
-    fn new(recipe: &Recipe, inputs: &Tensor, families: i64, mut weights: Weights) -> Self {
+    fn new(recipe: &Recipe, inputs: &Tensor, families: i64, mut weights: Weights) -> Result<Self> {
         let network = &*recipe.network;
         let net = Net::new(network, &mut weights, NAME, inputs.size()[1], families);
+        if let Some(file) = network.pretrained() {
+            pretrained::load(file, NAME, &weights.named())?;
+        }
         let embedding = net.body.width();
         let mut setup = Setup { inputs, families, embedding, weights: &mut weights, ally: None, rival: None };
         let loss = recipe.objective.start(&mut setup);
@@ -116,7 +117,7 @@ impl Learner {
         };
         let optimisers =
             std::iter::once((weights, adam)).chain(others).map(|(weights, adam)| Adam::new(weights, adam)).collect();
-        Self { net, loss, optimisers, curves: Vec::new() }
+        Ok(Self { net, loss, optimisers, curves: Vec::new() })
     }
 
     /// Every gradient is taken before any weight moves.

@@ -1,10 +1,10 @@
 //! Named tensors, drawn from a trial's own random stream or restored from safetensors.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use kinless_core::{Error, Result, Seed};
 use rand::RngExt;
-use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use tch::{Device, Kind, Tensor};
 
@@ -20,6 +20,8 @@ pub enum Init {
     Constant(f32),
     /// Uniform within ±1/√fan-in, as in PyTorch.
     FanIn(i64),
+    /// Uniform within ±√(6/fan-in), which keeps the variance through many ReLUs (He et al. 2015).
+    BeforeRelu(i64),
 }
 
 /// The tensors that one optimiser trains. Layers ask for theirs by name and keep the handles.
@@ -60,12 +62,14 @@ impl Weights {
 
     fn add(&mut self, name: &str, shape: &[i64], init: Init, kind: Kind) -> Tensor {
         let count = shape.iter().product::<i64>() as usize;
+        let uniform = |bound: f32| {
+            let mut rng = self.seed.with(name).rng();
+            (0..count).map(|_| (2.0 * rng.random::<f32>() - 1.0) * bound).collect()
+        };
         let values = match init {
             Init::Constant(value) => vec![value; count],
-            Init::FanIn(fan_in) => {
-                let (mut rng, bound) = (self.seed.with(name).rng(), (fan_in as f32).sqrt().recip());
-                (0..count).map(|_| (2.0 * rng.random::<f32>() - 1.0) * bound).collect()
-            }
+            Init::FanIn(fan_in) => uniform((fan_in as f32).sqrt().recip()),
+            Init::BeforeRelu(fan_in) => uniform((6.0 / fan_in as f32).sqrt()),
         };
         let tensor = Tensor::from_slice(&values).view(shape).to_kind(kind).to_device(self.device);
         self.trained.push((name.into(), tensor.shallow_clone()));
@@ -89,21 +93,44 @@ pub(crate) fn restore(targets: Named, source: &Named) -> Result<()> {
     Ok(())
 }
 
+/// A tensor that is copied to the host only when its turn comes, so that saving does not double the memory.
+struct Lazy<'a>(&'a Tensor, Vec<usize>);
+
+impl safetensors::View for Lazy<'_> {
+    fn dtype(&self) -> Dtype {
+        Dtype::F32
+    }
+
+    fn shape(&self) -> &[usize] {
+        &self.1
+    }
+
+    fn data(&self) -> Cow<'_, [u8]> {
+        bytemuck::cast_slice(&to_vec(self.0)).to_vec().into()
+    }
+
+    fn data_len(&self) -> usize {
+        size_of::<f32>() * self.0.numel()
+    }
+}
+
 pub(crate) fn to_safetensors(tensors: &Named) -> Result<Vec<u8>> {
-    let values: Vec<Vec<f32>> = tensors.values().map(to_vec).collect();
-    let views = tensors.iter().zip(&values).map(|((name, tensor), values)| {
-        let shape = tensor.size().iter().map(|&side| side as usize).collect();
-        Ok((name, TensorView::new(Dtype::F32, shape, bytemuck::cast_slice(values)).map_err(Error::failed)?))
-    });
-    safetensors::serialize(views.collect::<Result<Vec<_>>>()?, None).map_err(Error::failed)
+    let shape = |tensor: &Tensor| tensor.size().iter().map(|&side| side as usize).collect();
+    safetensors::serialize(tensors.iter().map(|(name, it)| (name, Lazy(it, shape(it)))), None).map_err(Error::failed)
 }
 
 pub(crate) fn from_safetensors(bytes: &[u8]) -> Result<Named> {
     let file = SafeTensors::deserialize(bytes)
         .map_err(|cause| Error::failed(format!("the weights cannot be read: {cause}")))?;
-    let tensors = file.iter().filter(|(_, view)| view.dtype() == Dtype::F32).map(|(name, view)| {
+    let tensors = file.iter().filter_map(|(name, view)| {
+        let kind = match view.dtype() {
+            Dtype::F32 => Kind::Float,
+            Dtype::F16 => Kind::Half,
+            Dtype::BF16 => Kind::BFloat16,
+            _ => return None,
+        };
         let shape: Vec<i64> = view.shape().iter().map(|&side| side as i64).collect();
-        (name.to_owned(), Tensor::from_data_size(view.data(), &shape, Kind::Float))
+        Some((name.to_owned(), Tensor::f_from_data_size(view.data(), &shape, kind).ok()?))
     });
     Ok(tensors.collect())
 }

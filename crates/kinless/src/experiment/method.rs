@@ -79,6 +79,7 @@ impl Method {
 
         table.retain(|key, _| !HEAD_KEYS.contains(&key));
         let mut classifier_settings = Choice(table.into());
+        anchor_paths(&mut classifier_settings.0, folder);
         let classifier: Part<dyn Classifier> = registry.build(&mut classifier_settings).map_err(suggest_head_key)?;
         let mut threshold_settings = head.threshold.unwrap_or("acceptance".into());
         if let Value::Table(rule) = &mut threshold_settings.0 {
@@ -149,7 +150,7 @@ impl NamedDetector {
     fn new(mut settings: Choice, classifier: &dyn Classifier, folder: &Path, registry: &Registry) -> Result<Self> {
         let name = settings.0.as_table_mut().and_then(|table| table.remove("name"));
         ensure(name.as_ref().is_none_or(Value::is_str), "name", "text in quotes")?;
-        anchor_commands(&mut settings.0, folder);
+        anchor_paths(&mut settings.0, folder);
         let detector: Part<dyn AnyDetector> = registry.build(&mut settings)?;
         detector.accepts(classifier).map_err(|error| match error {
             Error::Settings { key, message } => {
@@ -165,17 +166,22 @@ impl NamedDetector {
     }
 }
 
-/// A `command` detector, at any depth, runs in the experiment's folder.
-fn anchor_commands(settings: &mut Value, folder: &Path) {
+/// At any depth, a `command` detector runs in the experiment's folder, and `pretrained` weights are found from there.
+fn anchor_paths(settings: &mut Value, folder: &Path) {
+    let anchor = |path: &mut Value| {
+        if let Some(relative) = path.as_str() {
+            *path = folder.join(relative).components().as_path().to_string_lossy().as_ref().into();
+        }
+    };
     match settings {
         Value::Table(table) if table.get("kind").and_then(Value::as_str) == Some("command") => {
-            let directory = table.entry("directory").or_insert(".".into());
-            if let Some(relative) = directory.as_str() {
-                *directory = folder.join(relative).components().as_path().to_string_lossy().as_ref().into();
-            }
+            anchor(table.entry("directory").or_insert(".".into()));
         }
-        Value::Table(table) => table.iter_mut().for_each(|(_, inner)| anchor_commands(inner, folder)),
-        Value::Array(items) => items.iter_mut().for_each(|inner| anchor_commands(inner, folder)),
+        Value::Table(table) => {
+            table.get_mut("pretrained").map(anchor);
+            table.iter_mut().for_each(|(_, inner)| anchor_paths(inner, folder));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|inner| anchor_paths(inner, folder)),
         _ => {}
     }
 }

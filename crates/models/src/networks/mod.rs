@@ -1,7 +1,12 @@
 //! Architectures. Each maps scaled inputs to an embedding; a linear head on top is common to all.
 
 mod cnn;
+mod dgcnn;
+mod malconv;
 mod mlp;
+mod vision;
+
+use std::path::Path;
 
 use cnn::Cnn;
 use kinless_core::{Kind, Registry, Result, ensure};
@@ -11,7 +16,8 @@ use tch::Tensor;
 use crate::{Linear, Pass, Weights};
 
 pub(crate) fn register(registry: Registry) -> Registry {
-    registry.with::<dyn Network, Mlp>().with::<dyn Network, Cnn>()
+    let registry = vision::register(registry.with::<dyn Network, Mlp>().with::<dyn Network, Cnn>());
+    registry.with::<dyn Network, malconv::MalConv>().with::<dyn Network, dgcnn::Dgcnn>()
 }
 
 /// An architecture's checked settings.
@@ -25,6 +31,21 @@ pub trait Network: Send + Sync {
     /// Whether it lays each row out as a square image.
     fn reads_images(&self) -> bool {
         false
+    }
+
+    /// The coded view that it is made for, if it reads no other rows.
+    fn view(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// How many rows it scores at once. A row's result must not depend on the others among them.
+    fn block(&self) -> usize {
+        128
+    }
+
+    /// A safetensors file that holds its first weights.
+    fn pretrained(&self) -> Option<&Path> {
+        None
     }
 }
 

@@ -42,6 +42,10 @@ impl Component for ContrastiveAutoencoder {
 kinless_core::builds_itself!(ContrastiveAutoencoder as dyn Objective);
 
 impl Objective for ContrastiveAutoencoder {
+    fn makes_rows(&self) -> bool {
+        true
+    }
+
     fn start(&self, setup: &mut Setup) -> Box<dyn Loss> {
         let layers = Mlp { hidden: vec![512], dropout: 0.0, batch_norm: false };
         let decoder = Net::new(&layers, setup.weights, "decoder", setup.embedding, setup.inputs.size()[1]);

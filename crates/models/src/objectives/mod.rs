@@ -35,6 +35,11 @@ pub trait Objective: Send + Sync {
         false
     }
 
+    /// Whether it generates or rebuilds input rows, which makes no sense of symbols and graphs.
+    fn makes_rows(&self) -> bool {
+        false
+    }
+
     /// Creates its weights. All state that changes in training must live in [`Weights`], so that checkpoints hold it.
     fn start(&self, setup: &mut Setup) -> Box<dyn Loss>;
 }
@@ -45,7 +50,7 @@ impl kinless_core::Kind for dyn Objective {
 
 /// A training about to start.
 pub struct Setup<'a> {
-    /// The scaled training rows, `[rows, width]`.
+    /// The scaled training rows, `[rows, width]`; an even sample of them if they stream from disk.
     pub inputs: &'a Tensor,
     /// The number of known families.
     pub families: i64,

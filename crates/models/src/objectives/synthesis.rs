@@ -82,6 +82,10 @@ impl Component for Synthesis {
 kinless_core::builds_itself!(Synthesis as dyn Objective);
 
 impl Objective for Synthesis {
+    fn makes_rows(&self) -> bool {
+        true
+    }
+
     fn start(&self, setup: &mut Setup) -> Box<dyn Loss> {
         let (mut ally, mut rival) = (setup.weights.sibling(), setup.weights.sibling());
         let (layers, width) =

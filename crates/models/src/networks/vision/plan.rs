@@ -1,0 +1,116 @@
+//! A convolutional architecture as data, and the layers that it stands for.
+
+use tch::Tensor;
+
+use crate::{Init, Weights};
+
+pub(super) enum Plan {
+    Conv {
+        name: String,
+        channels: i64,
+        kernel: [i64; 2],
+        stride: i64,
+        padding: [i64; 2],
+        bias: bool,
+    },
+    /// Batch normalisation, with its first scale.
+    Norm {
+        name: String,
+        epsilon: f64,
+        scale: f32,
+    },
+    Relu,
+    MaxPool {
+        size: i64,
+        stride: i64,
+        padding: i64,
+    },
+    /// The mean of each 3x3 neighbourhood.
+    Blur,
+    /// The mean of each whole channel.
+    Mean,
+    /// One after another. An empty chain changes nothing.
+    Chain(Vec<Plan>),
+    /// Side by side, with their channels joined.
+    Join(Vec<Plan>),
+    /// Side by side, added up.
+    Sum(Box<[Plan; 2]>),
+}
+
+/// Maps `[batch, channels, side, side]`. The flag says whether it is training.
+pub(super) type Layer = Box<dyn Fn(&Tensor, bool) -> Tensor + Send>;
+
+/// The maps between two layers.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub(super) channels: i64,
+    pub(super) side: i64,
+}
+
+pub(super) struct Builder<'a> {
+    pub(super) weights: &'a mut Weights,
+    pub(super) prefix: &'a str,
+    /// Divides every convolution's channels.
+    pub(super) thinning: i64,
+}
+
+impl Plan {
+    /// A convolution without bias, padded so that only its stride shrinks the maps.
+    pub(super) fn conv(name: String, channels: i64, kernel: [i64; 2], stride: i64) -> Self {
+        Self::Conv { name, channels, kernel, stride, padding: kernel.map(|side| side / 2), bias: false }
+    }
+}
+
+impl Builder<'_> {
+    /// The layer for maps of `shape`, which becomes the shape of its result.
+    pub(super) fn build(&mut self, plan: &Plan, shape: &mut Shape) -> Layer {
+        let shrunk = |size: i64, stride: i64, padding: i64| (shape.side + 2 * padding - size) / stride + 1;
+        let prefix = self.prefix;
+        match *plan {
+            Plan::Conv { ref name, channels, kernel: [high, wide], stride, padding, bias } => {
+                let (inputs, channels) = (shape.channels, (channels / self.thinning).max(1));
+                // Channels come last in memory, because that layout is faster.
+                let (size, init) = ([channels, high, wide, inputs], Init::BeforeRelu(high * wide * inputs));
+                let weight = self.weights.weight(&format!("{prefix}.{name}.weight"), &size, init);
+                let bias = bias
+                    .then(|| self.weights.weight(&format!("{prefix}.{name}.bias"), &[channels], Init::Constant(0.0)));
+                *shape = Shape { channels, side: shrunk(high, stride, padding[0]) };
+                Box::new(move |x, _| x.conv2d(&weight.permute([0, 3, 1, 2]), bias.as_ref(), stride, padding, 1, 1))
+            }
+            Plan::Norm { ref name, epsilon, scale } => {
+                let (size, named) = ([shape.channels], |part: &str| format!("{prefix}.{name}.{part}"));
+                let [scale, shift] = [("weight", scale), ("bias", 0.0)]
+                    .map(|(part, value)| self.weights.exact(&named(part), &size, Init::Constant(value)));
+                let [mean, variance] = [("running_mean", 0.0), ("running_var", 1.0)]
+                    .map(|(part, value)| self.weights.buffer(&named(part), &size, value));
+                Box::new(move |x, training| {
+                    x.batch_norm(Some(&scale), Some(&shift), Some(&mean), Some(&variance), training, 0.1, epsilon, true)
+                })
+            }
+            Plan::Relu => Box::new(|x, _| x.shallow_clone().relu_()),
+            Plan::MaxPool { size, stride, padding } => {
+                shape.side = shrunk(size, stride, padding);
+                Box::new(move |x, _| x.max_pool2d(size, stride, padding, 1, false))
+            }
+            Plan::Blur => Box::new(|x, _| x.avg_pool2d(3, 1, 1, false, true, None)),
+            Plan::Mean => {
+                shape.side = 1;
+                Box::new(|x, _| x.adaptive_avg_pool2d([1, 1]))
+            }
+            Plan::Chain(ref plans) => {
+                let layers: Vec<Layer> = plans.iter().map(|plan| self.build(plan, shape)).collect();
+                Box::new(move |x, training| layers.iter().fold(x.shallow_clone(), |x, layer| layer(&x, training)))
+            }
+            Plan::Join(ref plans) => {
+                let mut ends = vec![*shape; plans.len()];
+                let layers: Vec<Layer> = plans.iter().zip(&mut ends).map(|(plan, end)| self.build(plan, end)).collect();
+                *shape = Shape { channels: ends.iter().map(|end| end.channels).sum(), ..ends[0] };
+                Box::new(move |x, training| Tensor::cat(&Vec::from_iter(layers.iter().map(|it| it(x, training))), 1))
+            }
+            Plan::Sum(ref plans) => {
+                let (first, second) = (self.build(&plans[0], &mut { *shape }), self.build(&plans[1], shape));
+                Box::new(move |x, training| first(x, training) + second(x, training))
+            }
+        }
+    }
+}
