@@ -2,6 +2,7 @@
 
 mod ensemble;
 mod forest;
+mod word_knn;
 
 use kinless_core::{Classifier, Registry};
 
@@ -9,5 +10,8 @@ pub use forest::{Forest, Split};
 
 /// Adds this crate's classifiers.
 pub fn register(registry: Registry) -> Registry {
-    registry.with::<dyn Classifier, Forest>().with::<dyn Classifier, ensemble::Ensemble>()
+    registry
+        .with::<dyn Classifier, Forest>()
+        .with::<dyn Classifier, ensemble::Ensemble>()
+        .with::<dyn Classifier, word_knn::WordKnn>()
 }
