@@ -62,8 +62,9 @@ fn both_kinds_of_split_fit_their_rows_and_generalise() {
 #[test]
 fn the_first_cut_has_the_least_gini_impurity_and_lies_midway() {
     let mut rng = Seed(2).rng();
-    for rows in [12, 200] {
-        let values = Array2::from_shape_fn((rows, 3), |_| rng.random_range(0..150) as f32);
+    for (rows, zeros) in [(12, 0.0), (200, 0.0), (200, 0.5)] {
+        let values =
+            Array2::from_shape_fn((rows, 3), |_| f32::from(!rng.random_bool(zeros)) * rng.random_range(0..150) as f32);
         let labels: Vec<Family> = (0..rows).map(|_| rng.random_range(0..3)).collect();
         // Leaves of over a third of the rows leave room for one cut only.
         let least = rows / 3 + 1;
@@ -91,6 +92,20 @@ fn the_first_cut_has_the_least_gini_impurity_and_lies_midway() {
 }
 
 #[test]
+fn a_sparse_column_gives_the_same_tree_as_its_dense_mirror_image() {
+    let mut rng = Seed(3).rng();
+    let values = Array2::from_shape_fn((400, 8), |_| f32::from(rng.random_bool(0.2)) * rng.random_range(1..50) as f32);
+    let labels: Vec<Family> = (0..400).map(|_| rng.random_range(0..5)).collect();
+    // Large leaves leave no two cuts equally good. Negated, the zeros are the greatest values and nothing is sparse.
+    let logits = |values: Array2<f32>| {
+        let train = Labelled { inputs: matrix(values), labels: labels.clone() };
+        let model = fit(&format!("{ONE_PLAIN_TREE}, features = 8, min_leaf = 30"), &train);
+        model.outputs(&train.inputs, &[]).unwrap().logits
+    };
+    assert_eq!(logits(-&values), logits(values));
+}
+
+#[test]
 fn equal_rows_share_a_leaf_and_extreme_values_are_cut_apart() {
     let values = array![[0.], [-0.], [0.], [0.], [1.], [1f32.next_up()], [f32::MAX], [f32::MIN]];
     let train = Labelled { inputs: matrix(values), labels: vec![0, 1, 1, 1, 0, 1, 0, 0] };
@@ -112,9 +127,9 @@ fn results_survive_threads_batches_and_saving() {
         let model = fit_on(3);
         assert_eq!(model.save().unwrap(), saved);
         let loaded = build(settings).unwrap().load(&saved, &Unattended).unwrap();
-        let all = model.outputs(&test.inputs, &[Need::Leaves]).unwrap().select(&[599, 3]);
-        let two = loaded.outputs(&test.inputs.select(&[599, 3]), &[Need::Leaves]).unwrap();
-        assert_eq!((all.logits, all.leaves), (two.logits, two.leaves));
+        let all = model.outputs(&test.inputs, &[Need::Leaves, Need::Inputs]).unwrap().select(&[599, 3]);
+        let two = loaded.outputs(&test.inputs.select(&[599, 3]), &[Need::Leaves, Need::Inputs]).unwrap();
+        assert_eq!((all.logits, all.leaves, all.inputs), (two.logits, two.leaves, two.inputs));
         assert_eq!(loaded.outputs(&test.inputs.select(&[]), &[]).unwrap().rows(), 0);
     }
 }

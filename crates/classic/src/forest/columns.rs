@@ -16,6 +16,8 @@ pub(super) struct Columns {
 pub(super) struct Column {
     /// Each row's level.
     pub codes: Vec<u16>,
+    /// In a sparse column, the rows above level 0 with their levels, in rising order.
+    pub raised: Option<Vec<(u32, u16)>>,
     /// Each level's least and greatest value, in rising order.
     levels: Vec<(f32, f32)>,
 }
@@ -38,7 +40,7 @@ impl Column {
         sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let runs = || sorted.chunk_by(|a, b| a.0 == b.0);
         let runs_per_level = runs().count().div_ceil(1 << LEVEL_BITS);
-        let mut column = Self { codes: vec![0; order.len()], levels: Vec::new() };
+        let mut column = Self { codes: vec![0; order.len()], raised: None, levels: Vec::new() };
         for (index, run) in runs().enumerate() {
             let (level, value) = (index / runs_per_level, run[0].0);
             match column.levels.get_mut(level) {
@@ -46,6 +48,10 @@ impl Column {
                 None => column.levels.push((value, value)),
             }
             run.iter().for_each(|&(_, row)| column.codes[row as usize] = level as u16);
+        }
+        let raised = &sorted[sorted.partition_point(|&(value, _)| value <= column.levels[0].1)..];
+        if raised.len() <= order.len() / 3 {
+            column.raised = Some(raised.iter().map(|&(_, row)| (row, column.codes[row as usize])).collect());
         }
         column
     }

@@ -1,6 +1,6 @@
 //! Grows one tree, depth first.
 
-use kinless_core::{Family, Rng, Seed};
+use kinless_core::{Rng, Seed};
 use rand::RngExt;
 
 use super::Split;
@@ -22,24 +22,20 @@ impl Growth {
     pub fn tree(&self, seed: Seed) -> Tree {
         let mut rng = seed.rng();
         let mut samples = self.draw_samples(&mut rng);
-        let mut splitter = Splitter::new(self.families, self.min_leaf, samples.len());
+        let mut splitter = Splitter::new(&self.columns.labels, self.families, self.min_leaf);
         let mut builder = TreeBuilder::default();
         // A permutation of the columns. It starts with those known to be constant in the node at hand.
         let mut order: Vec<usize> = (0..self.columns.columns.len()).collect();
         let mut spare = samples.clone();
-        let mut votes: Vec<(Family, u32)> = Vec::new();
         let mut pending = vec![(0..samples.len(), 0)];
         while let Some((range, mut constants)) = pending.pop() {
             let node = &mut samples[range.clone()];
-            votes.clear();
-            let families = node.chunk_by(|a, b| a.family == b.family);
-            votes.extend(families.map(|run| (run[0].family, run.iter().map(|s| u32::from(s.weight)).sum::<u32>())));
             let found = splitter
-                .enter(&votes)
-                .then(|| self.choose(&mut splitter, node, &mut order, &mut constants, &mut rng))
+                .enter(node)
+                .then(|| self.choose(&mut splitter, &mut order, &mut constants, &mut rng))
                 .flatten();
             let Some((column, cut)) = found else {
-                builder.leaf(&votes);
+                builder.leaf(splitter.votes());
                 continue;
             };
             builder.split(column as u32, cut.value);
@@ -56,8 +52,7 @@ impl Growth {
         if self.bootstrap {
             (0..labels.len()).for_each(|_| weights[rng.random_range(0..labels.len())] += 1);
         }
-        let samples =
-            labels.iter().zip(weights).zip(0..).map(|((&family, weight), row)| Sample { row, family, weight });
+        let samples = weights.into_iter().zip(0..).map(|(weight, row)| Sample { row, weight });
         samples.filter(|sample| sample.weight > 0).collect()
     }
 
@@ -66,7 +61,6 @@ impl Growth {
     fn choose(
         &self,
         splitter: &mut Splitter,
-        node: &[Sample],
         order: &mut [usize],
         constants: &mut usize,
         rng: &mut Rng,
@@ -84,7 +78,7 @@ impl Growth {
             };
             let (place, index) = (*constants + offset, order[*constants + offset]);
             let column = &self.columns.columns[index];
-            if !splitter.read(column, node) {
+            if !splitter.read(column) {
                 order.swap(place, *constants);
                 *constants += 1;
                 continue;
@@ -93,8 +87,8 @@ impl Growth {
             order.swap(place, end);
             let to_beat = best.map_or(0.0, |(_, cut)| cut.purity);
             let cut = match self.split {
-                Split::Best => splitter.best_cut(column, node, to_beat),
-                Split::Random => splitter.random_cut(column, node, to_beat, rng.random()),
+                Split::Best => splitter.best_cut(column, to_beat),
+                Split::Random => splitter.random_cut(column, to_beat, rng.random()),
             };
             best = cut.map(|cut| (index, cut)).or(best);
         }

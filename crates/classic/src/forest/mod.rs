@@ -169,27 +169,30 @@ impl Grown {
 
 impl Model for Grown {
     fn outputs(&self, inputs: &Inputs, needs: &[Need]) -> Result<Outputs> {
-        let values = self.encoder.encode(inputs)?;
-        let mut logits = Array2::zeros((values.nrows(), self.families));
-        let kept_trees = if needs.contains(&Need::Leaves) { self.trees.len() } else { 0 };
-        let mut leaves = Array2::zeros((values.nrows(), kept_trees));
-        let blocks: Vec<_> = values
-            .axis_chunks_iter(Axis(0), BLOCK)
-            .zip(logits.axis_chunks_iter_mut(Axis(0), BLOCK))
+        let (rows, wants_inputs, wants_leaves) =
+            (inputs.len(), needs.contains(&Need::Inputs), needs.contains(&Need::Leaves));
+        // What nobody needs has no columns.
+        let mut scaled = Array2::zeros((rows, if wants_inputs { self.encoder.width() } else { 0 }));
+        let mut leaves = Array2::zeros((rows, if wants_leaves { self.trees.len() } else { 0 }));
+        let mut logits = Array2::zeros((rows, self.families));
+        let blocks: Vec<_> = (logits.axis_chunks_iter_mut(Axis(0), BLOCK))
+            .zip(scaled.axis_chunks_iter_mut(Axis(0), BLOCK))
             .zip(leaves.axis_chunks_iter_mut(Axis(0), BLOCK))
             .collect();
-        blocks.into_par_iter().for_each(|((rows, logits), mut leaves)| {
-            let reached = self.vote(rows, logits.into_slice().expect("the logits are row-major"));
-            if kept_trees > 0 {
+        blocks.into_par_iter().enumerate().try_for_each(|(block, ((logits, mut scaled), mut leaves))| {
+            let rows: Vec<usize> = (block * BLOCK..).take(logits.nrows()).collect();
+            let values = self.encoder.encode(&inputs.select(&rows))?;
+            let reached = self.vote(values.view(), logits.into_slice().expect("the logits are row-major"));
+            if wants_inputs {
+                scaled.assign(&values);
+            }
+            if wants_leaves {
                 leaves.assign(&reached.t());
             }
-        });
-        Ok(Outputs {
-            logits,
-            inputs: needs.contains(&Need::Inputs).then_some(values),
-            leaves: (kept_trees > 0).then_some(leaves),
-            ..Outputs::default()
-        })
+            Ok::<_, Error>(())
+        })?;
+        let (inputs, leaves) = (wants_inputs.then_some(scaled), wants_leaves.then_some(leaves));
+        Ok(Outputs { logits, inputs, leaves, ..Outputs::default() })
     }
 
     fn save(&self) -> Result<Archive> {

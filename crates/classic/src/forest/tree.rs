@@ -8,13 +8,18 @@ use std::hint::select_unpredictable;
 
 use kinless_core::{Error, Family, Result};
 
+/// Steps down a tree between two looks at whether a row has arrived.
+const STRIDE: usize = 4;
+
 #[derive(Clone, Copy)]
 struct Node {
     column: u32,
     /// Values at or below it go left. NaN marks a leaf.
     cut: f32,
-    /// A split's right child, or a leaf's number.
+    /// A split's right child. A leaf links to itself, so further steps leave a row where it is.
     link: u32,
+    /// A leaf's number.
+    leaf: u32,
 }
 
 pub(super) struct Tree {
@@ -42,12 +47,17 @@ impl Default for TreeBuilder {
 impl TreeBuilder {
     pub fn split(&mut self, column: u32, cut: f32) {
         self.open.push(self.tree.nodes.len());
-        self.tree.nodes.push(Node { column, cut, link: 0 });
+        self.tree.nodes.push(Node { column, cut, link: 0, leaf: 0 });
     }
 
     pub fn leaf(&mut self, votes: &[(Family, u32)]) {
         let tree = &mut self.tree;
-        tree.nodes.push(Node { column: 0, cut: f32::NAN, link: tree.starts.len() as u32 - 1 });
+        tree.nodes.push(Node {
+            column: 0,
+            cut: f32::NAN,
+            link: tree.nodes.len() as u32,
+            leaf: tree.starts.len() as u32 - 1,
+        });
         tree.votes.extend(votes);
         tree.starts.push(tree.votes.len() as u32);
         match self.open.pop() {
@@ -66,16 +76,21 @@ impl TreeBuilder {
 impl Tree {
     /// Writes the leaf of each row of `values`, which is `[leaves.len(), width]`.
     pub fn descend(&self, values: &[f32], width: usize, leaves: &mut [u32]) {
-        // All rows take one step at a time. No step waits for another's memory read, and none branches.
+        // Rows take turns and no step branches, so the processor overlaps the memory reads of many rows.
         let mut active: Vec<(u32, u32)> = (0..leaves.len() as u32).map(|row| (row, 0)).collect();
+        let nodes = self.nodes.as_slice();
         while !active.is_empty() {
             let mut kept = 0;
             for index in 0..active.len() {
-                let (row, at) = active[index];
-                let node = self.nodes[at as usize];
-                let goes_left = values[row as usize * width + node.column as usize] <= node.cut;
-                leaves[row as usize] = node.link;
-                active[kept] = (row, select_unpredictable(goes_left, at + 1, node.link));
+                let (row, mut at) = active[index];
+                let values = &values[row as usize * width..];
+                let mut node = &nodes[at as usize];
+                for _ in 0..STRIDE {
+                    at = select_unpredictable(values[node.column as usize] <= node.cut, at + 1, node.link);
+                    node = &nodes[at as usize];
+                }
+                leaves[row as usize] = node.leaf;
+                active[kept] = (row, at);
                 kept += usize::from(!node.cut.is_nan());
             }
             active.truncate(kept);
@@ -104,7 +119,7 @@ impl Tree {
         };
         for node in &self.nodes {
             if node.cut.is_nan() {
-                let votes = self.votes_of(node.link);
+                let votes = self.votes_of(node.leaf);
                 put(&mut bytes, 2 * votes.len() as u32 + 1);
                 votes.iter().flat_map(|&(family, weight)| [family, weight]).for_each(|number| put(&mut bytes, number));
             } else {
