@@ -48,6 +48,11 @@ impl Linear {
     pub fn forward(&self, x: &Tensor) -> Tensor {
         x.linear(&self.weight, Some(&self.bias))
     }
+
+    /// The same layer, which passes gradients on but takes none itself.
+    pub fn detached(&self) -> Self {
+        Self { weight: self.weight.detach(), bias: self.bias.detach() }
+    }
 }
 
 /// Batch normalisation of `[batch, width]`, with PyTorch's momentum and epsilon.
@@ -82,28 +87,5 @@ impl BatchNorm {
             1e-5,
             false,
         )
-    }
-}
-
-/// A 3x3 convolution of stride 2 over `[batch, side, side, channels]`. Channels come last because that layout is faster.
-pub struct Conv {
-    weight: Tensor,
-    bias: Tensor,
-}
-
-impl Conv {
-    /// A layer from `inputs` to `outputs` channels.
-    pub fn new(weights: &mut Weights, name: &str, inputs: i64, outputs: i64) -> Self {
-        Self {
-            weight: weights.weight(&format!("{name}.weight"), &[outputs, 3, 3, inputs], Init::FanIn(9 * inputs)),
-            bias: weights.weight(&format!("{name}.bias"), &[outputs], Init::FanIn(9 * inputs)),
-        }
-    }
-
-    /// Halves the side, rounding up.
-    pub fn forward(&self, x: &Tensor) -> Tensor {
-        x.permute([0, 3, 1, 2])
-            .conv2d(&self.weight.permute([0, 3, 1, 2]), Some(&self.bias), 2, 1, 1, 1)
-            .permute([0, 2, 3, 1])
     }
 }

@@ -19,7 +19,7 @@ mod weights;
 
 pub use adam::AdamSettings;
 use kinless_core::{Classifier, Registry};
-pub use layers::{BatchNorm, Conv, Linear, Pass};
+pub use layers::{BatchNorm, Linear, Pass};
 pub use networks::{Body, Net, Network};
 pub use noise::Noise;
 pub use objectives::{Batch, Loss, Objective, Setup, Step};

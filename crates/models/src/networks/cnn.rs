@@ -1,4 +1,7 @@
 //! A small convolutional network over a row laid out as a square image: 25x25 for up to 625 values, padded with zeros.
+//!
+//! Each convolution is 3x3 with stride 3. Windows that do not overlap need no copying: once the pixels stand in
+//! window order, every layer is one matrix product.
 
 use kinless_core::{Component, Result, ensure};
 use kinless_features::square_side;
@@ -7,12 +10,12 @@ use serde::{Deserialize, Serialize};
 use tch::Tensor;
 
 use super::{Body, Network, check_dropout, check_sizes};
-use crate::{Conv, Linear, Pass, Weights};
+use crate::{Linear, Pass, Weights};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Cnn {
-    /// Channels of each 3x3 convolution. Each halves the image's side.
+    /// Channels of each 3x3 convolution. Each divides the image's side by 3.
     pub(crate) channels: Vec<i64>,
     /// Units of the fully connected layer, which is the embedding.
     pub(crate) hidden: i64,
@@ -22,7 +25,7 @@ pub(crate) struct Cnn {
 
 impl Default for Cnn {
     fn default() -> Self {
-        Self { channels: vec![16, 32], hidden: 256, dropout: 0.0 }
+        Self { channels: vec![16, 64], hidden: 256, dropout: 0.0 }
     }
 }
 
@@ -32,6 +35,7 @@ impl Component for Cnn {
 
     fn check(&self) -> Result<()> {
         check_sizes("channels", &self.channels, 2048)?;
+        ensure(self.channels.len() <= 4, "channels", "at most 4 sizes")?;
         ensure((1..=16_384).contains(&self.hidden), "hidden", "from 1 to 16384")?;
         check_dropout(self.dropout)
     }
@@ -44,11 +48,11 @@ impl Network for Cnn {
         let side = square_side(width as usize) as i64;
         let (mut convolutions, mut shrunk, mut depth) = (Vec::new(), side, 1);
         for (index, &channels) in self.channels.iter().enumerate() {
-            convolutions.push(Conv::new(weights, &format!("{name}.conv{index}"), depth, channels));
-            (shrunk, depth) = ((shrunk + 1) / 2, channels);
+            convolutions.push(Linear::new(weights, &format!("{name}.conv{index}"), 9 * depth, channels));
+            (shrunk, depth) = ((shrunk + 2) / 3, channels);
         }
         let dense = Linear::new(weights, &format!("{name}.dense"), shrunk * shrunk * depth, self.hidden);
-        Box::new(Layers { side, convolutions, dense, dropout: self.dropout as f32, width: self.hidden })
+        Box::new(Layers { side, shrunk, convolutions, dense, dropout: self.dropout as f32, width: self.hidden })
     }
 
     fn has_dropout(&self) -> bool {
@@ -62,7 +66,10 @@ impl Network for Cnn {
 
 struct Layers {
     side: i64,
-    convolutions: Vec<Conv>,
+    /// The side after the last convolution.
+    shrunk: i64,
+    /// Each maps a window, `[3, 3, channels]`, to the next layer's channels.
+    convolutions: Vec<Linear>,
     dense: Linear,
     dropout: f32,
     width: i64,
@@ -74,8 +81,36 @@ impl Body for Layers {
     }
 
     fn embed(&self, x: &Tensor, pass: &mut Pass) -> Tensor {
-        let image = x.constant_pad_nd([0, self.side * self.side - x.size()[1]]).view([-1, self.side, self.side, 1]);
-        let maps = self.convolutions.iter().fold(image, |x, convolution| convolution.forward(&x).relu());
-        self.dense.forward(&pass.dropout(maps.flatten(1, -1), self.dropout)).relu_()
+        let convolve = |x: Tensor, layer: &Linear| layer.forward(&x.view([-1, layer.weight.size()[1]])).relu_();
+        let maps = self.convolutions.iter().fold(self.in_window_order(x), convolve);
+        self.dense.forward(&pass.dropout(maps.view([x.size()[0], -1]), self.dropout)).relu_()
     }
+}
+
+impl Layers {
+    /// `[batch, width]` to `[batch, shrunk, shrunk, 3, 3, 3, 3, ...]`: a row and a column per layer, the first layer's last.
+    fn in_window_order(&self, x: &Tensor) -> Tensor {
+        let (side, layers) = (self.side, self.convolutions.len());
+        let margin = self.shrunk * 3i64.pow(layers as u32) - side;
+        let image = x.constant_pad_nd([0, side * side - x.size()[1]]).view([-1, side, side]);
+        let axis = [vec![self.shrunk], vec![3; layers]].concat();
+        let digits = image.constant_pad_nd([0, margin, 0, margin]).view(&[&[-1], &axis[..], &axis[..]].concat()[..]);
+        let interleaved = (1..=axis.len() as i64).flat_map(|digit| [digit, digit + axis.len() as i64]);
+        digits.permute(std::iter::once(0).chain(interleaved).collect::<Vec<_>>()).contiguous()
+    }
+}
+
+#[test]
+fn the_products_equal_libtorchs_convolutions() {
+    let mut weights = Weights::new(tch::Device::Cpu, tch::Kind::Float, kinless_core::Seed(0));
+    let body = Cnn { channels: vec![4, 5], hidden: 7, dropout: 0.0 }.body(&mut weights, "n", 622);
+    let (named, rows) = (weights.named(), Tensor::arange(2 * 622, tch::kind::FLOAT_CPU).sin().view([2, 622]));
+    let mut maps = rows.constant_pad_nd([0, 3]).view([2, 1, 25, 25]).constant_pad_nd([0, 2, 0, 2]);
+    for (layer, channels) in [(0, 4), (1, 5)] {
+        let kernel = named[&format!("n.conv{layer}.weight")].view([channels, 3, 3, -1]).permute([0, 3, 1, 2]);
+        maps = maps.conv2d(&kernel, Some(&named[&format!("n.conv{layer}.bias")]), 3, 0, 1, 1).relu();
+    }
+    let flat = maps.permute([0, 2, 3, 1]).flatten(1, -1);
+    let expected = flat.linear(&named["n.dense.weight"], Some(&named["n.dense.bias"])).relu();
+    assert!(body.embed(&rows, &mut Pass::Score).allclose(&expected, 1e-5, 1e-6, false));
 }

@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use tch::{Kind, Tensor};
 
 use super::{Batch, Loss, Objective, Setup, Step, check_positive, check_weight, classification, distance_from_uniform};
-use crate::networks::{Mlp, check_sizes};
-use crate::{AdamSettings, Net, Noise, Pass};
+use crate::networks::check_sizes;
+use crate::{AdamSettings, Linear, Net, Noise, Pass};
 
 /// The width of the generator's noise.
 const NOISE: i64 = 100;
@@ -35,7 +35,6 @@ pub(super) struct Synthesis {
     samples: i64,
     /// Units per hidden layer of the generator and the discriminator.
     hidden: Vec<i64>,
-    /// The share of `flattening` that the generator works for.
     cooperation: f64,
     gain: f64,
     jitter: f64,
@@ -52,13 +51,13 @@ impl Default for Synthesis {
             exclusion: 1.0,
             excluded: 1,
             samples: 64,
-            hidden: vec![256, 256],
+            hidden: vec![128, 128],
             cooperation: 1.0,
             gain: 8.0,
             jitter: 0.0,
             mixing: 0.0,
             linear: false,
-            rate: 2e-4,
+            rate: 4e-5,
         }
     }
 }
@@ -87,13 +86,14 @@ impl Objective for Synthesis {
     }
 
     fn start(&self, setup: &mut Setup) -> Box<dyn Loss> {
-        let (mut ally, mut rival) = (setup.weights.sibling(), setup.weights.sibling());
-        let (layers, width) =
-            (Mlp { hidden: self.hidden.clone(), dropout: 0.0, batch_norm: false }, setup.inputs.size()[1]);
-        let generator = Net::new(&layers, &mut rival, "generator", NOISE, width);
-        let discriminator = Net::new(&layers, &mut ally, "discriminator", width, 1);
-        let adam = AdamSettings { rate: self.rate, betas: (0.5, 0.999), weight_decay: 0.0 };
-        (setup.ally, setup.rival) = (Some((ally, adam)), Some((rival, adam)));
+        let (mut weights, width) = (setup.weights.sibling(), setup.inputs.size()[1]);
+        let mut layers = |name: &str, from: i64, to: i64| -> Vec<Linear> {
+            let sizes = [&[from], &self.hidden[..], &[to]].concat();
+            let pairs = sizes.windows(2).enumerate();
+            pairs.map(|(at, pair)| Linear::new(&mut weights, &format!("{name}.linear{at}"), pair[0], pair[1])).collect()
+        };
+        let (generator, discriminator) = (layers("generator", NOISE, width), layers("discriminator", width, 1));
+        setup.ally = Some((weights, AdamSettings { rate: self.rate, betas: (0.5, 0.999), weight_decay: 0.0 }));
         let settings = Self { excluded: self.excluded.min(setup.families / 2), ..self.clone() };
         let low = setup.inputs.amin(0, false);
         Box::new(Cooperation {
@@ -110,25 +110,30 @@ impl Objective for Synthesis {
 
 struct Cooperation {
     settings: Synthesis,
-    generator: Net,
-    discriminator: Net,
-    /// Each column's least value and range in training. Synthetic rows stay inside, so padding and
-    /// constant columns cannot give them away.
+    generator: Vec<Linear>,
+    discriminator: Vec<Linear>,
     low: Tensor,
     span: Tensor,
     mean: Tensor,
     std: Tensor,
 }
 
+/// Linear layers with ReLU between them.
+fn through(layers: &[Linear], x: &Tensor) -> Tensor {
+    layers[1..].iter().fold(layers[0].forward(x), |mut x, layer| layer.forward(&x.relu_()))
+}
+
 impl Cooperation {
     /// `[count, width]`.
     fn generate(&self, count: i64, noise: &mut Noise) -> Tensor {
-        let hidden = self.generator.body.embed(&(noise.normal(&[count, NOISE]) * self.settings.gain), &mut Pass::Score);
-        let raw = self.generator.head.forward(&hidden);
+        let raw = through(&self.generator, &(noise.normal(&[count, NOISE]) * self.settings.gain));
+        let jitter = noise.normal(&raw.size()) * self.settings.jitter;
         if self.settings.linear {
-            self.mean.addcmul(&raw, &self.std)
+            self.mean.addcmul(&(raw + jitter), &self.std)
+        } else if self.settings.mixing > 0.0 {
+            self.low.addcmul(&(raw + jitter).sigmoid(), &self.span)
         } else {
-            self.low.addcmul(&raw.sigmoid(), &self.span)
+            self.low.addcmul(&raw.sigmoid(), &self.span).addcmul(&jitter, &self.std)
         }
     }
 }
@@ -136,40 +141,24 @@ impl Cooperation {
 impl Loss for Cooperation {
     fn step(&self, net: &Net, batch: &Batch, noise: &mut Noise) -> Step {
         let Synthesis { flattening, exclusion, excluded, samples, cooperation, .. } = self.settings;
-        let synthetic = self.generate(samples, noise);
+        let (synthetic, sizes) = (self.generate(samples, noise), [batch.inputs.size()[0], samples]);
         // One pass over both, so that batch statistics cannot tell them apart.
-        let (both, sizes) = (Tensor::cat(&[&batch.inputs, &synthetic.detach()], 0), [batch.inputs.size()[0], samples]);
-        let mut marginal = synthetic.detach();
-        if self.settings.mixing > 0.0 {
-            let keep = noise.dropout(&marginal.size(), self.settings.mixing as f32).gt(0.0);
-            marginal = marginal.where_self(&keep, &marginal.roll(1, 0));
-        }
-        if self.settings.jitter > 0.0 {
-            marginal += noise.normal(&marginal.size()) * &self.std * self.settings.jitter;
-        }
-        let marginal = marginal.clamp_tensor(Some(&self.low), Some(&(&self.low + &self.span)));
-        let logits = net
-            .forward(&Tensor::cat(&[&batch.inputs, &marginal], 0), &mut Pass::Train(noise))
-            .1
-            .split_with_sizes(sizes, 0);
-        let realness = self.discriminator.forward(&both, &mut Pass::Score).1.split_with_sizes(sizes, 0);
+        let both = Tensor::cat(&[&batch.inputs, &synthetic], 0);
+        let both = if cooperation == 1.0 { both } else { both.detach().lerp(&both, cooperation) };
+        let logits = net.forward(&both, &mut Pass::Train(noise)).1.split_with_sizes(sizes, 0);
+        // D learns from rows that G cannot move, and G from a D that it cannot move, so one sum serves all three.
+        let realness = through(&self.discriminator, &both.detach()).split_with_sizes(sizes, 0);
+        let judge: Vec<Linear> = self.discriminator.iter().map(Linear::detached).collect();
 
         // -log σ(x) = softplus(-x), and -log(1 - σ(x)) = softplus(x).
         let doubt = |realness: &Tensor| (-realness).softplus().mean(Kind::Float);
-        let mut step = Step::sum([
+        Step::sum([
             classification(&logits[0], &batch.labels),
             ("flattening", flattening, distance_from_uniform(&logits[1])),
             ("exclusion", exclusion, masked_norm(&logits[1], excluded)),
             ("discriminator", 1.0, doubt(&realness[0]) + realness[1].softplus().mean(Kind::Float)),
-        ]);
-        // Passing the synthetic rows again is cheaper than differentiating through the real ones too.
-        let mut generator = doubt(&self.discriminator.forward(&synthetic, &mut Pass::Score).1);
-        if cooperation * flattening > 0.0 {
-            generator +=
-                distance_from_uniform(&net.forward(&synthetic, &mut Pass::Score).1) * (cooperation * flattening);
-        }
-        step.terms.push(("generator", generator.shallow_clone()));
-        Step { rival_loss: Some(generator), ..step }
+            ("generator", 1.0, doubt(&through(&judge, &synthetic))),
+        ])
     }
 
     fn synthesise(&self, count: i64, noise: &mut Noise) -> Option<Tensor> {
