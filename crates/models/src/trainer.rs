@@ -94,7 +94,7 @@ fn shuffled(rows: usize, count: usize, seed: Seed, device: Device) -> Tensor {
 struct Learner {
     net: Net,
     loss: Box<dyn Loss>,
-    /// The classifier's first; the rival's, if there is one, last.
+    /// The classifier's first.
     optimisers: Vec<Adam>,
     curves: Vec<(String, Vec<f32>)>,
 }
@@ -107,9 +107,9 @@ impl Learner {
             pretrained::load(file, NAME, &weights.named())?;
         }
         let embedding = net.body.width();
-        let mut setup = Setup { inputs, families, embedding, weights: &mut weights, ally: None, rival: None };
+        let mut setup = Setup { inputs, families, embedding, weights: &mut weights, apart: None };
         let loss = recipe.objective.start(&mut setup);
-        let others = setup.ally.into_iter().chain(setup.rival);
+        let others = setup.apart;
         let adam = AdamSettings {
             rate: recipe.settings.rate,
             betas: (0.9, 0.999),
@@ -123,11 +123,7 @@ impl Learner {
     /// Every gradient is taken before any weight moves.
     fn step(&mut self, batch: &Batch, noise: &mut Noise, number: usize) -> Step {
         let step = self.loss.step(&self.net, batch, noise);
-        let (allies, rival) = self.optimisers.split_at(self.optimisers.len() - usize::from(step.rival_loss.is_some()));
-        let mut gradients = gradients_of(&step.loss, allies);
-        if let Some(loss) = &step.rival_loss {
-            gradients.extend(gradients_of(loss, rival));
-        }
+        let gradients = gradients_of(&step.loss, &self.optimisers);
         let scale = (1.0 + (PI * batch.progress).cos()) / 2.0;
         let mut rest = gradients.as_slice();
         for optimiser in &mut self.optimisers {

@@ -4,6 +4,7 @@ mod anchor_clustering;
 mod centre_loss;
 mod contrastive_autoencoder;
 mod cross_entropy;
+mod crossover;
 mod logit_norm;
 mod outlier_exposure;
 mod supervised_contrastive;
@@ -19,6 +20,7 @@ pub(crate) fn register(registry: Registry) -> Registry {
     registry
         .with::<dyn Objective, cross_entropy::CrossEntropy>()
         .with::<dyn Objective, synthesis::Synthesis>()
+        .with::<dyn Objective, crossover::Crossover>()
         .with::<dyn Objective, centre_loss::CentreLoss>()
         .with::<dyn Objective, anchor_clustering::AnchorClustering>()
         .with::<dyn Objective, logit_norm::LogitNorm>()
@@ -56,12 +58,10 @@ pub struct Setup<'a> {
     pub families: i64,
     /// The embedding's width.
     pub embedding: i64,
-    /// The classifier's weights. What is added here is trained with them, by [`Step::loss`].
+    /// The classifier's weights. What is added here is trained with them.
     pub weights: &'a mut Weights,
-    /// Weights under an optimiser of their own that [`Step::loss`] trains.
-    pub ally: Option<(Weights, AdamSettings)>,
-    /// Weights that [`Step::rival_loss`] trains.
-    pub rival: Option<(Weights, AdamSettings)>,
+    /// Further weights, under an optimiser of their own.
+    pub apart: Option<(Weights, AdamSettings)>,
 }
 
 /// The rows of one step.
@@ -89,10 +89,8 @@ pub trait Loss {
 
 /// The outcome of a batch.
 pub struct Step {
-    /// Minimised by the classifier and its ally.
+    /// Minimised by all weights. A term that must not move some of them detaches them.
     pub loss: Tensor,
-    /// Minimised by the rival. It shares no forward pass with `loss`.
-    pub rival_loss: Option<Tensor>,
     /// Named scalars for the training curves; the same names at every step.
     pub terms: Vec<(&'static str, Tensor)>,
 }
@@ -103,7 +101,7 @@ impl Step {
         let weighted =
             terms.iter().map(|(_, weight, term)| if *weight == 1.0 { term.shallow_clone() } else { term * *weight });
         let loss = weighted.reduce(|sum, term| sum + term).expect("a loss has a term");
-        Self { loss, rival_loss: None, terms: terms.into_iter().map(|(name, _, term)| (name, term)).collect() }
+        Self { loss, terms: terms.into_iter().map(|(name, _, term)| (name, term)).collect() }
     }
 }
 

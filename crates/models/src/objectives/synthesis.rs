@@ -2,9 +2,10 @@
 //! classifier P is unsure of; P learns to stay unsure of them. With `x' = G(z)`, U uniform and `m` a mask of families:
 //!
 //! ```text
+//! R   = flattening · KL(U ‖ P(x')) + exclusion · ‖m · P(x')‖
 //! L_D = -log D(x) - log(1 - D(x'))
-//! L_G = -log D(x') + flattening · KL(U ‖ P(x'))
-//! L_P = CE(P(x), y) + flattening · KL(U ‖ P(x')) + exclusion · ‖m · P(x')‖
+//! L_G = -log D(x') + R
+//! L_P = CE(P(x), y) + R
 //! ```
 //!
 //! After Guo et al., "CNS-Net: Conservative Novelty Synthesizing Network for Malware Recognition in an Open-set
@@ -21,6 +22,8 @@ use crate::{AdamSettings, Linear, Net, Noise, Pass};
 
 /// The width of the generator's noise.
 const NOISE: i64 = 100;
+/// Its deviation. Fresh layers shrink what passes through them, and with less the generator starts out collapsed.
+const GAIN: f64 = 8.0;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -35,11 +38,8 @@ pub(super) struct Synthesis {
     samples: i64,
     /// Units per hidden layer of the generator and the discriminator.
     hidden: Vec<i64>,
-    cooperation: f64,
-    gain: f64,
+    /// The noise that the generator adds to each value, in standard deviations of its column.
     jitter: f64,
-    mixing: f64,
-    linear: bool,
     /// The learning rate of the generator and the discriminator.
     rate: f64,
 }
@@ -52,12 +52,8 @@ impl Default for Synthesis {
             excluded: 1,
             samples: 64,
             hidden: vec![128, 128],
-            cooperation: 1.0,
-            gain: 8.0,
-            jitter: 0.0,
-            mixing: 0.0,
-            linear: false,
-            rate: 4e-5,
+            jitter: 1.0,
+            rate: 2e-4,
         }
     }
 }
@@ -73,7 +69,7 @@ impl Component for Synthesis {
         ensure(self.excluded >= 1, "excluded", "at least 1")?;
         ensure((1..=65_536).contains(&self.samples), "samples", "from 1 to 65536")?;
         check_sizes("hidden", &self.hidden, 16_384)?;
-        check_weight("cooperation", self.cooperation)?;
+        check_weight("jitter", self.jitter)?;
         check_positive("rate", self.rate)
     }
 }
@@ -93,7 +89,7 @@ impl Objective for Synthesis {
             pairs.map(|(at, pair)| Linear::new(&mut weights, &format!("{name}.linear{at}"), pair[0], pair[1])).collect()
         };
         let (generator, discriminator) = (layers("generator", NOISE, width), layers("discriminator", width, 1));
-        setup.ally = Some((weights, AdamSettings { rate: self.rate, betas: (0.5, 0.999), weight_decay: 0.0 }));
+        setup.apart = Some((weights, AdamSettings { rate: self.rate, betas: (0.5, 0.999), weight_decay: 0.0 }));
         let settings = Self { excluded: self.excluded.min(setup.families / 2), ..self.clone() };
         let low = setup.inputs.amin(0, false);
         Box::new(Cooperation {
@@ -102,8 +98,8 @@ impl Objective for Synthesis {
             discriminator,
             span: setup.inputs.amax(0, false) - &low,
             low,
-            mean: setup.inputs.mean_dim(0, false, setup.inputs.kind()),
-            std: setup.inputs.to_kind(Kind::Float).std_dim(0, true, false).to_kind(setup.inputs.kind()),
+            jitter: (setup.inputs.to_kind(Kind::Float).std_dim(0, false, false) * self.jitter)
+                .to_kind(setup.inputs.kind()),
         })
     }
 }
@@ -112,10 +108,11 @@ struct Cooperation {
     settings: Synthesis,
     generator: Vec<Linear>,
     discriminator: Vec<Linear>,
+    /// Each column's least value, range and noise. All follow the training rows, so padding and constant
+    /// columns cannot give a synthetic row away.
     low: Tensor,
     span: Tensor,
-    mean: Tensor,
-    std: Tensor,
+    jitter: Tensor,
 }
 
 /// Linear layers with ReLU between them.
@@ -126,25 +123,17 @@ fn through(layers: &[Linear], x: &Tensor) -> Tensor {
 impl Cooperation {
     /// `[count, width]`.
     fn generate(&self, count: i64, noise: &mut Noise) -> Tensor {
-        let raw = through(&self.generator, &(noise.normal(&[count, NOISE]) * self.settings.gain));
-        let jitter = noise.normal(&raw.size()) * self.settings.jitter;
-        if self.settings.linear {
-            self.mean.addcmul(&(raw + jitter), &self.std)
-        } else if self.settings.mixing > 0.0 {
-            self.low.addcmul(&(raw + jitter).sigmoid(), &self.span)
-        } else {
-            self.low.addcmul(&raw.sigmoid(), &self.span).addcmul(&jitter, &self.std)
-        }
+        let shares = through(&self.generator, &(noise.normal(&[count, NOISE]) * GAIN)).sigmoid();
+        self.low.addcmul(&noise.normal(&shares.size()), &self.jitter).addcmul(&shares, &self.span)
     }
 }
 
 impl Loss for Cooperation {
     fn step(&self, net: &Net, batch: &Batch, noise: &mut Noise) -> Step {
-        let Synthesis { flattening, exclusion, excluded, samples, cooperation, .. } = self.settings;
+        let Synthesis { flattening, exclusion, excluded, samples, .. } = self.settings;
         let (synthetic, sizes) = (self.generate(samples, noise), [batch.inputs.size()[0], samples]);
         // One pass over both, so that batch statistics cannot tell them apart.
         let both = Tensor::cat(&[&batch.inputs, &synthetic], 0);
-        let both = if cooperation == 1.0 { both } else { both.detach().lerp(&both, cooperation) };
         let logits = net.forward(&both, &mut Pass::Train(noise)).1.split_with_sizes(sizes, 0);
         // D learns from rows that G cannot move, and G from a D that it cannot move, so one sum serves all three.
         let realness = through(&self.discriminator, &both.detach()).split_with_sizes(sizes, 0);
