@@ -50,23 +50,16 @@ pub struct Rehearsal {
     pub correct: Vec<bool>,
     /// The novelty of the hidden families' training rows.
     pub hidden: Vec<f64>,
-    /// The family of each of those.
-    pub hidden_families: Vec<Family>,
 }
 
 /// A way to choose a [`Threshold`] without seeing an unknown sample.
 pub trait ThresholdRule: Send + Sync {
-    /// Chooses the threshold.
-    fn calibrate(&self, calibration: Calibration) -> Result<Threshold>;
+    /// Chooses the threshold. `rehearsals` is empty unless the rule [`rehearses`](Self::rehearses).
+    fn calibrate(&self, rehearsals: &[Rehearsal], calibration: Calibration) -> Result<Threshold>;
 
     /// Whether it is first tuned on rehearsals, each of which costs a training.
     fn rehearses(&self) -> bool {
         false
-    }
-
-    /// Chooses the threshold, for a rule that [`rehearses`](Self::rehearses).
-    fn calibrate_after(&self, _rehearsals: &[Rehearsal], calibration: Calibration) -> Result<Threshold> {
-        self.calibrate(calibration)
     }
 }
 

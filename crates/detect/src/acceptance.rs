@@ -6,7 +6,7 @@
 //!
 //! Split conformal prediction; see Angelopoulos and Bates 2021, arXiv:2107.07511.
 
-use kinless_core::{Build, Calibration, Component, Error, Registry, Result, Threshold, ThresholdRule, ensure};
+use kinless_core::{Calibration, Component, Error, Rehearsal, Result, Threshold, ThresholdRule, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -38,13 +38,14 @@ impl Component for Acceptance {
     }
 }
 
-impl Build<dyn ThresholdRule> for Acceptance {
-    fn build(&mut self, _: &Registry) -> Result<Box<dyn ThresholdRule>> {
-        Ok(Box::new(self.clone()))
-    }
-}
+kinless_core::builds_itself!(Acceptance as dyn ThresholdRule);
 
 impl Acceptance {
+    /// The cut-off for all families together. `None` without a score.
+    pub(crate) fn global(&self, scores: &[f64]) -> Option<f64> {
+        self.cut_off(scores.to_vec()).or_else(|| scores.iter().copied().reduce(f64::max))
+    }
+
     /// `None` when there are too few scores to keep the promise.
     fn cut_off(&self, mut scores: Vec<f64>) -> Option<f64> {
         // The allowance keeps a product such as 100 × 0.07 = 7.000000000000001 from rounding up.
@@ -54,12 +55,10 @@ impl Acceptance {
 }
 
 impl ThresholdRule for Acceptance {
-    fn calibrate(&self, calibration: Calibration) -> Result<Threshold> {
+    fn calibrate(&self, _: &[Rehearsal], calibration: Calibration) -> Result<Threshold> {
         let Calibration { families, novelty, predicted, .. } = calibration;
-        let global = self
-            .cut_off(novelty.to_vec())
-            .or_else(|| novelty.iter().copied().reduce(f64::max))
-            .ok_or_else(|| Error::failed("a threshold needs at least one validation row"))?;
+        let global =
+            self.global(novelty).ok_or_else(|| Error::failed("a threshold needs at least one validation row"))?;
         let mut by_family = vec![Vec::new(); if self.per_family { families } else { 0 }];
         if self.per_family {
             predicted.iter().zip(novelty).for_each(|(&family, &score)| by_family[family as usize].push(score));
@@ -76,7 +75,7 @@ mod tests {
     use super::*;
 
     fn calibrate(rule: &Acceptance, novelty: &[f64], predicted: &[Family]) -> Threshold {
-        rule.calibrate(Calibration { families: 3, novelty, predicted, labels: &vec![0; novelty.len()] }).unwrap()
+        rule.calibrate(&[], Calibration { families: 3, novelty, predicted, labels: &vec![0; novelty.len()] }).unwrap()
     }
 
     #[test]

@@ -4,6 +4,7 @@
 //! and test itself with [`contract::check`].
 
 mod acceptance;
+mod balanced;
 pub mod contract;
 mod detectors;
 mod gaussians;
@@ -13,6 +14,7 @@ mod neighbours;
 pub mod packed;
 mod shaping;
 mod space;
+mod thinning;
 
 use kinless_core::{Registry, ThresholdRule};
 
@@ -20,8 +22,11 @@ pub use acceptance::Acceptance;
 pub use gaussians::{Gaussians, Spread};
 pub use neighbours::{Metric, Neighbour, Neighbours};
 pub use space::Space;
+pub use thinning::thinned;
 
 /// Adds this crate's detectors and threshold rules.
 pub fn register(registry: Registry) -> Registry {
-    detectors::register(registry).with::<dyn ThresholdRule, Acceptance>()
+    detectors::register(registry)
+        .with::<dyn ThresholdRule, Acceptance>()
+        .with::<dyn ThresholdRule, balanced::Balanced>()
 }

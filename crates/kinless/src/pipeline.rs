@@ -144,7 +144,6 @@ impl KnownRows {
                     known: scorer.checked_novelty(&known)?,
                     correct: correct.clone(),
                     hidden: scorer.checked_novelty(&unknown)?,
-                    hidden_families: unseen.labels.clone(),
                 });
             }
         }

@@ -3,6 +3,7 @@
 //! Each tree is grown on Gini impurity until its leaves are pure. A family's probability is its share of the leaf
 //! that a row reaches, averaged over the trees.
 
+mod blends;
 mod columns;
 mod grow;
 mod split;
@@ -11,8 +12,8 @@ mod tree;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kinless_core::{
-    Archive, Build, Classifier, Component, Error, InputKind, Inputs, Model, Need, Outputs, Registry, Result, Session,
-    Training, ensure,
+    Archive, Build, Classifier, Component, Error, Family, InputKind, Inputs, Model, Need, Outputs, Registry, Result,
+    Session, Training, ensure,
 };
 use kinless_encode::{Encoder, Encoding};
 use ndarray::{Array2, ArrayView2, Axis};
@@ -55,6 +56,9 @@ pub struct Forest {
     pub min_leaf: u32,
     /// Grow each tree on rows drawn with replacement. The default is true for `best` and false for `random`.
     pub bootstrap: Option<bool>,
+    /// Midpoints of rows from two families to grow as a class of their own, per training row. The votes that
+    /// this class wins go to no family, which `max-logit` reads as novelty.
+    pub blends: f64,
     /// How inputs become a matrix.
     pub encoding: Encoding,
 }
@@ -67,6 +71,7 @@ impl Default for Forest {
             features: None,
             min_leaf: 1,
             bootstrap: None,
+            blends: 0.0,
             encoding: Encoding::default(),
         }
     }
@@ -81,6 +86,7 @@ impl Component for Forest {
         ensure((1..=10_000).contains(&self.trees), "trees", "from 1 to 10,000")?;
         ensure(self.features != Some(0), "features", "at least 1")?;
         ensure(self.min_leaf > 0, "min_leaf", "at least 1")?;
+        ensure((0.0..=10.0).contains(&self.blends), "blends", "from 0 to 10")?;
         self.encoding.check().map_err(|error| error.under("encoding"))
     }
 }
@@ -105,14 +111,17 @@ impl Classifier for Forest {
     }
 
     fn fit(&self, training: Training) -> Result<Box<dyn Model>> {
-        let (encoder, values) = self.encoding.fit(&training.train.inputs)?;
+        let (encoder, mut values) = self.encoding.fit(&training.train.inputs)?;
         if values.is_empty() {
             return Err(Error::failed("a forest needs at least one training row and one feature"));
         }
         let families = training.families.len();
+        let mut labels = training.train.labels.clone();
+        let count = (self.blends * labels.len() as f64) as usize;
+        blends::append(&mut values, &mut labels, count, families as Family, training.seed.with("blends"));
         let growth = Growth {
-            columns: Columns::new(values, &training.train.labels),
-            families,
+            columns: Columns::new(values, &labels),
+            families: families + 1,
             split: self.split,
             features: self.features.unwrap_or(encoder.width().isqrt()),
             min_leaf: self.min_leaf,
@@ -134,7 +143,7 @@ impl Classifier for Forest {
         if !(1..=MOST_FAMILIES).contains(&families) || encoder.width() == 0 {
             return Err(tree::damaged());
         }
-        let read = |index| Tree::from_bytes(archive.bytes(&tree_entry(index))?, encoder.width(), families);
+        let read = |index| Tree::from_bytes(archive.bytes(&tree_entry(index))?, encoder.width(), families + 1);
         let trees: Vec<Tree> = (0..self.trees).into_par_iter().map(read).collect::<Result<_>>()?;
         Ok(Box::new(Grown { encoder, families, trees }))
     }
@@ -155,12 +164,15 @@ impl Grown {
     fn vote(&self, rows: ArrayView2<f32>, logits: &mut [f32]) -> Array2<u32> {
         let values = rows.to_slice().expect("an encoder yields row-major values");
         let mut leaves = vec![0; self.trees.len() * rows.nrows()];
-        let mut shares = vec![0.0; logits.len()];
+        // The last class is that of the blends.
+        let classes = self.families + 1;
+        let mut shares = vec![0.0; rows.nrows() * classes];
         for (tree, leaves) in self.trees.iter().zip(leaves.chunks_mut(rows.nrows())) {
             tree.descend(values, rows.ncols(), leaves);
-            leaves.iter().zip(shares.chunks_mut(self.families)).for_each(|(&leaf, shares)| tree.vote(leaf, shares));
+            leaves.iter().zip(shares.chunks_mut(classes)).for_each(|(&leaf, shares)| tree.vote(leaf, shares));
         }
-        for (logit, share) in logits.iter_mut().zip(shares) {
+        for (logit, share) in logits.iter_mut().zip(shares.chunks(classes).flat_map(|shares| &shares[..self.families]))
+        {
             *logit = (share / self.trees.len() as f64 + TINY).ln() as f32;
         }
         Array2::from_shape_vec((self.trees.len(), rows.nrows()), leaves).expect("one leaf per tree and row")

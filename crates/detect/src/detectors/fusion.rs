@@ -11,12 +11,17 @@ use ndarray::Array1;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::thinned;
+
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Fusion {
     /// Each is a detector, or `{ detector = ..., member = 0, weight = 1 }`, where `member` picks one classifier of an
     /// ensemble, counting from 0.
     parts: Vec<Choice>,
+    /// The parts see about this many training rows at most, taken from the largest families first. It bounds the
+    /// time and size of neighbour searches.
+    max_rows: usize,
 }
 
 /// One of the parts, in full.
@@ -30,7 +35,7 @@ struct TermSettings {
 
 impl Default for Fusion {
     fn default() -> Self {
-        Self { parts: vec!["max-softmax".into(), "knn".into()] }
+        Self { parts: vec!["max-softmax".into(), "knn".into()], max_rows: 20_000 }
     }
 }
 
@@ -39,6 +44,7 @@ impl Component for Fusion {
     const SUMMARY: &str = "The weighted sum of several detectors, each standardised on validation rows";
 
     fn check(&self) -> Result<()> {
+        ensure(self.max_rows >= 1, "max_rows", "at least 1")?;
         ensure(!self.parts.is_empty(), "parts", "a list of at least one detector")
     }
 }
@@ -46,7 +52,8 @@ impl Component for Fusion {
 impl Build<dyn AnyDetector> for Fusion {
     fn build(&mut self, registry: &Registry) -> Result<Box<dyn AnyDetector>> {
         let build = |(index, part)| Term::build(part, registry).map_err(|error| error.under(index).under("parts"));
-        Ok(Box::new(Terms(self.parts.iter_mut().enumerate().map(build).collect::<Result<_>>()?)))
+        let terms = self.parts.iter_mut().enumerate().map(build).collect::<Result<_>>()?;
+        Ok(Box::new(Terms { terms, max_rows: self.max_rows }))
     }
 }
 
@@ -96,19 +103,22 @@ fn folder(index: usize) -> String {
     format!("part{index}")
 }
 
-struct Terms(Vec<Term>);
+struct Terms {
+    terms: Vec<Term>,
+    max_rows: usize,
+}
 
 impl AnyDetector for Terms {
     /// Also what the parts need of an ensemble's members, which the ensemble passes on.
     fn needs(&self) -> Vec<Need> {
-        let mut needs: Vec<Need> = self.0.iter().flat_map(|term| term.detector.needs()).collect();
+        let mut needs: Vec<Need> = self.terms.iter().flat_map(|term| term.detector.needs()).collect();
         needs.sort();
         needs.dedup();
         needs
     }
 
     fn accepts(&self, classifier: &dyn Classifier) -> Result<()> {
-        let mut terms = self.0.iter().enumerate();
+        let mut terms = self.terms.iter().enumerate();
         terms.try_for_each(|(index, term)| term.accepts(classifier).map_err(|error| error.under(index).under("parts")))
     }
 
@@ -117,14 +127,20 @@ impl AnyDetector for Terms {
     }
 
     fn can_be_saved(&self) -> bool {
-        self.0.iter().all(|term| term.detector.can_be_saved())
+        self.terms.iter().all(|term| term.detector.can_be_saved())
     }
 
     fn fit(&self, known: Known) -> Result<Box<dyn AnyScorer>> {
+        let Observed { outputs, labels } = known.train;
+        let fewer = (labels.len() > self.max_rows).then(|| {
+            let rows = thinned(labels, outputs.families(), self.max_rows, known.seed);
+            (outputs.select(&rows), rows.iter().map(|&row| labels[row]).collect::<Vec<_>>())
+        });
+        let train = fewer.as_ref().map_or(known.train, |(outputs, labels)| Observed { outputs, labels });
         let fit = |(index, term): (usize, &Term)| {
             let tuning = term.observed(known.tuning()?)?;
             let scorer = term.detector.fit(Known {
-                train: term.observed(known.train)?,
+                train: term.observed(train)?,
                 tuning: term.detector.uses_validation().then_some(tuning),
                 seed: known.seed.with(folder(index)),
             })?;
@@ -134,7 +150,7 @@ impl AnyDetector for Terms {
             let deviation = Some(scores.std(0.0)).filter(|&it| it > 1e-12 * mean.abs()).unwrap_or(1.0);
             Ok(FittedTerm { scorer, member: term.member, line: Line { mean, factor: term.weight / deviation } })
         };
-        Ok(Box::new(Fitted(self.0.iter().enumerate().map(fit).collect::<Result<_>>()?)))
+        Ok(Box::new(Fitted(self.terms.iter().enumerate().map(fit).collect::<Result<_>>()?)))
     }
 
     fn load(&self, archive: &Archive) -> Result<Box<dyn AnyScorer>> {
@@ -142,7 +158,7 @@ impl AnyDetector for Terms {
             let scorer = term.detector.load(&archive.folder(&folder(index)))?;
             Ok(FittedTerm { scorer, member: term.member, line: archive.get(&folder(index))? })
         };
-        Ok(Box::new(Fitted(self.0.iter().enumerate().map(load).collect::<Result<_>>()?)))
+        Ok(Box::new(Fitted(self.terms.iter().enumerate().map(load).collect::<Result<_>>()?)))
     }
 }
 

@@ -191,7 +191,7 @@ impl Scored {
         };
         let threshold = match rows.is_empty() {
             true => Threshold::NONE,
-            false => method.threshold.calibrate_after(rehearsals.unwrap_or_default(), calibration)?,
+            false => method.threshold.calibrate(rehearsals.unwrap_or_default(), calibration)?,
         };
         let predictions = Predictions {
             novelty: self.tested.iter().map(|&at| novelty[at]).collect(),
