@@ -14,8 +14,8 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import open_set_rows
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.metrics import roc_auc_score
@@ -59,7 +59,7 @@ def main() -> None:
     open_set_rows.add_arguments(parser, rows=10_000, width=622)
     parser.add_argument("--trees", type=int, default=200)
     arguments = parser.parse_args()
-    example = open_set_rows.build_example("kinless-classic", "time_forest")
+    example = open_set_rows.build_example("time_forest")
     rows = []
     for draw in open_set_rows.draws(arguments):
         for split in PEERS:

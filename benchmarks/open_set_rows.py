@@ -1,4 +1,4 @@
-"""Rows for the forest and detector benchmarks: a table that the caller names, or generated families."""
+"""Rows for the benchmarks: a table that the caller names, or generated families."""
 
 import argparse
 import json
@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import StandardScaler
 
-RESERVED = ["family", "first_seen", "path", "group", "text"]
+ROLES = ("train", "validation", "test", "unknown")
+Rows = dict[str, NDArray[np.float32]]
+Labels = dict[str, NDArray[np.int64]]
 
 
 @dataclass
@@ -52,26 +54,33 @@ def generated(rows: int, width: int, families: int) -> Draw:
     return Draw(x[:rows], labels[:rows].astype(np.uint32), x[rows:], np.where(labels < families, labels, -1)[rows:])
 
 
-def read(table_path: Path, splits_path: Path) -> Iterator[Draw]:
+def load_draw(table: pd.DataFrame, roles: pd.Series) -> tuple[Rows, Labels]:
+    """Scaled features and family codes, by role. `table` and `roles` are indexed by id."""
+    rows = {role: table.loc[roles.index[roles == role]] for role in ROLES}
+    families = pd.Index(sorted(rows["train"].family.unique()))
+    y = {role: families.get_indexer(part.family) for role, part in rows.items()}
+    if "opcodes" in table:
+        grams = TfidfVectorizer(ngram_range=(1, 3), max_features=1000, sublinear_tf=True, token_pattern=r"\S+")
+        grams.fit(rows["train"].opcodes)
+        x = {role: grams.transform(part.opcodes).toarray() for role, part in rows.items()}
+    else:
+        x = {role: part.select_dtypes("number").to_numpy(float) for role, part in rows.items()}
+        x = {role: np.sign(values) * np.log1p(np.abs(values)) for role, values in x.items()}
+    if not np.isin(x["train"], (0, np.log1p(1))).all():
+        scaler = StandardScaler().fit(x["train"])
+        x = {role: scaler.transform(values).clip(-10, 10) for role, values in x.items()}
+    return {role: np.ascontiguousarray(values, np.float32) for role, values in x.items()}, y
+
+
+def read(table_path: Path, splits_path: Path, which: slice = slice(None)) -> Iterator[Draw]:
     table, splits = pd.read_csv(table_path, index_col="id"), pd.read_csv(splits_path, index_col="id")
-    for _, roles in splits.items():
-        parts = [table.loc[roles.index[roles.isin(wanted)]] for wanted in (["train"], ["test", "unknown"])]
-        if "opcodes" in table:
-            grams = TfidfVectorizer(ngram_range=(1, 3), max_features=1000, sublinear_tf=True, token_pattern=r"\S+")
-            x = [grams.fit_transform(parts[0].opcodes).toarray(), grams.transform(parts[1].opcodes).toarray()]
-        else:
-            x = [part.drop(columns=RESERVED, errors="ignore").to_numpy(float) for part in parts]
-        if not np.isin(x[0], (0, 1)).all():
-            x = [np.sign(values) * np.log1p(np.abs(values)) for values in x]
-            scaler = StandardScaler().fit(x[0])
-            x = [scaler.transform(values).clip(-10, 10) for values in x]
-        train, scored = (np.ascontiguousarray(values, np.float32) for values in x)
-        labels, truth = (pd.Index(sorted(set(parts[0].family))).get_indexer(part.family) for part in parts)
-        yield Draw(train, labels.astype(np.uint32), scored, truth)
+    for name in splits.columns[which]:
+        x, y = load_draw(table, splits[name])
+        yield Draw(x["train"], y["train"].astype(np.uint32), np.r_[x["test"], x["unknown"]], np.r_[y["test"], y["unknown"]])
 
 
-def build_example(package: str, name: str) -> str:
+def build_example(name: str) -> str:
     """Builds one of the project's cargo examples, and returns its path."""
-    command = ["cargo", "build", "--release", "--message-format=json", "-p", package, "--example", name]
+    command = ["cargo", "build", "--release", "--message-format=json", "--workspace", "--example", name]
     done = subprocess.run(command, cwd=Path(__file__).parent, check=True, stdout=subprocess.PIPE, text=True)
     return str([path for line in done.stdout.splitlines() if (path := json.loads(line).get("executable"))][-1])
