@@ -50,7 +50,7 @@ def train_mlp(rows: NDArray[np.float32], labels: NDArray[np.int64], seed: int) -
     return model.eval()
 
 
-def detectors(model: Any) -> dict[str, Any]:
+def detectors(model: nn.Sequential) -> dict[str, Any]:
     encoder, head = model
     return {
         "MaxSoftmax": ood.MaxSoftmax(model),
