@@ -33,6 +33,6 @@ pub use predictions::{read_predictions, write_predictions};
 pub use readers::{READERS, Reader};
 pub use settings::{Benign, DataSettings, Decimal, Features, Missing};
 pub use split::{Copies, Cutoff, Drift, Families, SplitSettings, Splits, draws, windows, write_splits};
-pub use stream::{Batch, stream};
+pub use stream::{Batch, Reading, stream};
 pub use summary::{summarise, summarise_draw};
 pub use text::{escape_cell, unescape_cell};

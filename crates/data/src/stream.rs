@@ -4,11 +4,26 @@ use std::path::PathBuf;
 
 use kinless_core::{Error, FeatureSet, InputKind, Inputs, Result};
 use kinless_features::VectorKind;
+use serde::{Deserialize, Serialize};
 
 use crate::collect::in_batches;
 use crate::readers::{self, Request};
 use crate::target::{Target, describe};
-use crate::{DataSettings, Features, LoadOptions};
+use crate::{DataSettings, Features, LoadOptions, Missing};
+
+/// The settings of a model's training data that hold for new samples too.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Reading {
+    max_opcodes: usize,
+    id_column: Option<String>,
+    missing: Missing,
+}
+
+impl From<&DataSettings> for Reading {
+    fn from(settings: &DataSettings) -> Self {
+        Self { max_opcodes: settings.max_opcodes, id_column: settings.id_column.clone(), missing: settings.missing }
+    }
+}
 
 /// Consecutive samples. Each list but `failures` has one entry per row of `inputs`.
 #[derive(Debug, Clone)]
@@ -27,18 +42,18 @@ pub struct Batch {
 
 /// Reads PE files, folders or tables as the input of a model that was trained on `kind` with `features`.
 ///
-/// `max_opcodes` is that of the model's training data, and matters only when opcodes are taken from files.
 /// Every sample comes out, in order, whether or not it has a label or repeats an id. A table's columns are
 /// matched by name, and those that the model does not read are ignored. Memory does not grow with the input.
 pub fn stream(
     paths: &[PathBuf],
     kind: InputKind,
     features: Option<&FeatureSet>,
-    max_opcodes: usize,
+    reading: &Reading,
     options: &LoadOptions,
     mut take: impl FnMut(Batch) -> Result<()>,
 ) -> Result<()> {
-    let mut settings = DataSettings { max_opcodes, ..DataSettings::default() };
+    let Reading { max_opcodes, id_column, missing } = reading.clone();
+    let mut settings = DataSettings { max_opcodes, id_column, missing, ..DataSettings::default() };
     let same = |features: &FeatureSet| Target::of_width(features.columns.len()).find(|it| *it.features() == *features);
     settings.features = match (kind, features.and_then(same)) {
         (InputKind::Opcodes, _) => Some(Features::Opcodes),

@@ -27,7 +27,7 @@ pub use model::{Finding, Neighbour, PredictOptions, SavedModel};
 pub use run::{Finished, RunOptions, read_run, run};
 pub use {
     kinless_data as data, kinless_detect as detect, kinless_eval as eval, kinless_models as models,
-    kinless_report as report,
+    kinless_report as report, ndarray,
 };
 
 /// Every component that kinless ships.

@@ -16,10 +16,17 @@ fn samples(count: usize) -> Folder {
 
 fn batches(paths: &[PathBuf], kind: InputKind, features: Option<&FeatureSet>) -> Result<Vec<Batch>> {
     let mut all = Vec::new();
-    stream(paths, kind, features, 1000, &LoadOptions::default(), |batch| {
-        all.push(batch);
-        Ok(())
-    })?;
+    stream(
+        paths,
+        kind,
+        features,
+        &(&kinless_data::DataSettings::default()).into(),
+        &LoadOptions::default(),
+        |batch| {
+            all.push(batch);
+            Ok(())
+        },
+    )?;
     Ok(all)
 }
 

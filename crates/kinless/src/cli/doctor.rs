@@ -13,9 +13,16 @@ pub(super) fn execute() -> Result<Complete> {
     };
     let precision = if device::cpu_has_bf16() { "bf16" } else { "f32" };
     let rows = [
-        ["LibTorch".into(), format!("{} in {}", device::LIBTORCH_VERSION, device::LIBTORCH_FOLDER)],
+        ["LibTorch".into(), format!("{} in {}", device::LIBTORCH_VERSION, libtorch_folder())],
         ["CUDA".into(), cuda],
         ["CPU".into(), format!("{} threads; networks train in {precision}", rayon::current_num_threads())],
     ];
     print(table(&["kinless", crate::VERSION], 2, rows.map(Vec::from)))
+}
+
+/// Where the loaded LibTorch is. For an installed wheel that is not where the build found it.
+fn libtorch_folder() -> String {
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    let loaded = maps.lines().find_map(|line| line[line.find('/')?..].strip_suffix("/libtorch_cpu.so"));
+    loaded.unwrap_or(device::LIBTORCH_FOLDER).into()
 }

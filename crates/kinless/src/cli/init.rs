@@ -21,8 +21,7 @@ pub(super) fn execute(folder: &Path) -> Result<Complete> {
         }
     }
     FILES.into_iter().try_for_each(|(name, content)| write_file(&folder.join(name), content))?;
-    print(format!(
-        "Wrote a starter experiment and the demo data. Next:\n  kinless run {}",
-        folder.join(FILES[0].0).display()
-    ))
+    let path = folder.join(FILES[0].0).display().to_string();
+    let quoted = shlex::try_quote(&path).map_err(Error::failed)?;
+    print(format!("Wrote a starter experiment and the demo data. Next:\n  kinless run {quoted}"))
 }

@@ -1,11 +1,16 @@
 //! `kinless list`: the registry, in short or as the reference page.
 
-use kinless_core::{Entry, Registry, Result};
-use kinless_data::READERS;
+use kinless_core::{Entry, Registry, Result, settings};
+use kinless_data::{DataSettings, READERS, SplitSettings};
+use kinless_models::device::Devices;
 use serde_json::Value;
+use toml::Table;
 
 use super::output::table;
 use crate::experiment::presets;
+use crate::run::SlurmSettings;
+
+const SETTINGS_HEADER: &str = "| Setting | Default | Meaning |\n|---|---|---|";
 
 /// A heading, and each item's name and summary.
 type Section = (String, Vec<[String; 2]>);
@@ -51,8 +56,19 @@ pub(super) fn summary(registry: &Registry) -> String {
 }
 
 pub(super) fn reference(registry: &Registry) -> Result<String> {
-    let mut page =
-        vec!["# Component reference\n\nGenerated from the registry by `kinless list --reference`.".to_owned()];
+    let mut page = vec!["# Reference\n\nEvery setting and component. `make reference` generates this page.".to_owned()];
+    let defaults = Table::from_iter([
+        ("seed".to_owned(), 0.into()),
+        ("device".to_owned(), Devices::default().to_string().into()),
+        ("data".to_owned(), settings::write(&DataSettings::default())?.into()),
+        ("split".to_owned(), settings::write(&SplitSettings::default())?.into()),
+        ("slurm".to_owned(), settings::write(&SlurmSettings::default())?.into()),
+    ]);
+    let schema = super::schema::of_settings();
+    let mut rows = setting_rows("", &schema, Some(&defaults.into()));
+    rows.retain(|row| !row.starts_with("| `provenance."));
+    rows.extend(setting_rows("method.", &schema["properties"]["method"]["items"], None));
+    page.push(format!("\n## Experiment files\n\n{SETTINGS_HEADER}\n{}", rows.join("\n")));
     for (heading, items) in presets_and_readers() {
         page.push(format!("\n## {heading}\n\n| Name | What it is |\n|---|---|"));
         page.extend(items.iter().map(|[name, about]| format!("| `{name}` | {} |", cell(about))));
@@ -64,7 +80,7 @@ pub(super) fn reference(registry: &Registry) -> Result<String> {
             page.push(format!("\n### `{}`\n\n{}{citation}.", entry.name, entry.summary));
             let settings = setting_rows("", (entry.schema)().as_value(), Some(&(entry.defaults)()?.into()));
             if !settings.is_empty() {
-                page.push(format!("\n| Setting | Default | Meaning |\n|---|---|---|\n{}", settings.join("\n")));
+                page.push(format!("\n{SETTINGS_HEADER}\n{}", settings.join("\n")));
             }
         }
     }

@@ -61,7 +61,9 @@ pub(super) fn execute(mut arguments: Arguments, registry: &Registry, load: LoadO
         ));
     }
     if let (Some(task), Some(tasks), Some(out)) = (arguments.task, arguments.tasks, &options.out) {
-        return run::run_task(&experiment, &options, out, task, tasks.get()).map(|()| true);
+        let failures = run::run_task(&experiment, &options, out, task, tasks.get())?;
+        failures.iter().for_each(|failure| tracing::error!("{failure}"));
+        return Ok(failures.is_empty());
     }
     if let (Devices::Auto, Err(why)) = (&experiment.settings.device, device::cuda_devices()) {
         tracing::info!("running on the CPU: {why}");
@@ -71,12 +73,11 @@ pub(super) fn execute(mut arguments: Arguments, registry: &Registry, load: LoadO
 
 /// Prints a run's results and failures.
 pub(super) fn conclude(Finished { run, folder }: &Finished) -> Result<Complete> {
-    if !run.trials.is_empty() {
-        print(leaderboard(run))?;
-    }
+    let printed = if run.trials.is_empty() { Ok(true) } else { print(leaderboard(run)) };
     run.failures.iter().for_each(|failure| tracing::error!("{failure}"));
     tracing::info!("results and report.html are in {}", folder.display());
-    Ok(run.failures.is_empty() && run.data.intake.failures.is_empty())
+    // A closed pipe must not turn a failed run into a success.
+    if run.failures.is_empty() && run.data.intake.failures.is_empty() { printed } else { Ok(false) }
 }
 
 fn trials(plan: &Plan) -> String {

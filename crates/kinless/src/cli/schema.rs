@@ -1,14 +1,21 @@
 //! `kinless schema`: the JSON Schema of experiment files, from the settings' types and the registry.
 
+use std::collections::BTreeSet;
+
 use kinless_core::Registry;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use crate::experiment::{Settings, presets};
 
-pub(super) fn of_experiments(registry: &Registry) -> Value {
+/// The keys that no component adds.
+pub(super) fn of_settings() -> Value {
     let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
-    let mut schema = generator.into_root_schema_for::<Settings>().to_value();
+    generator.into_root_schema_for::<Settings>().to_value()
+}
+
+pub(super) fn of_experiments(registry: &Registry) -> Value {
+    let mut schema = of_settings();
     let names = |folder| json!({ "enum": presets::all(folder).iter().map(|preset| preset.name).collect::<Vec<_>>() });
     schema["properties"]["data"]["properties"]["preset"] = names(presets::DATA);
 
@@ -16,13 +23,18 @@ pub(super) fn of_experiments(registry: &Registry) -> Value {
     let mut keys = schema["properties"]["method"]["items"]["properties"].take();
     for entry in registry.entries().iter().filter(|entry| entry.kind == "classifier") {
         for (key, property) in (entry.schema)().as_value()["properties"].as_object().into_iter().flatten() {
-            keys[key] = property.clone();
+            keys[key] = match keys[key].take() {
+                Value::Null => property.clone(),
+                other if other == *property => other,
+                other => json!({ "description": other["description"], "anyOf": [other, property] }),
+            };
         }
     }
     let of_kind = |kind: &'static str| registry.entries().iter().filter(move |entry| entry.kind == kind);
     keys["preset"] = names(presets::METHODS);
     keys["kind"] = json!({ "enum": of_kind("classifier").map(|entry| entry.name).collect::<Vec<_>>() });
-    for kind in ["network", "objective", "threshold", "detector"] {
+    let kinds: BTreeSet<&str> = registry.entries().iter().map(|entry| entry.kind).collect();
+    for kind in kinds.into_iter().filter(|&kind| kind != "classifier") {
         let tables = of_kind(kind).map(|entry| {
             let mut table = (entry.schema)().to_value();
             table

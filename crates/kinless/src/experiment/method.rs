@@ -190,13 +190,11 @@ fn anchor_paths(settings: &mut Value, folder: &Path) {
 fn tell_apart(detectors: &mut [NamedDetector]) -> Result<()> {
     let mut names: Vec<String> = Vec::new();
     for detector in detectors.iter() {
-        let namesakes: Vec<&NamedDetector> = detectors.iter().filter(|other| other.name == detector.name).collect();
-        let differing = detector
-            .table()
-            .iter()
-            .filter(|(key, value)| namesakes.iter().any(|other| other.table().get(*key) != Some(value)));
-        let name =
-            format!("{}{}", detector.name, super::sweep::suffix(differing.map(|(key, value)| (key.as_str(), value))));
+        let namesakes = detectors.iter().filter(|other| other.name == detector.name);
+        let namesakes: Vec<Option<&Value>> = namesakes.map(|other| Some(&other.settings.0)).collect();
+        let differing = differences("", &detector.settings.0, &namesakes);
+        let suffix = super::sweep::suffix(differing.iter().map(|(key, value)| (key.as_str(), *value)));
+        let name = format!("{}{suffix}", detector.name);
         if names.contains(&name) {
             return Err(Error::settings(format!("`{name}` is listed twice")).under(names.len()));
         }
@@ -204,4 +202,22 @@ fn tell_apart(detectors: &mut [NamedDetector]) -> Result<()> {
     }
     detectors.iter_mut().zip(names).for_each(|(detector, name)| detector.name = name);
     Ok(())
+}
+
+/// The innermost values under the dotted `key` that some of `others` lack.
+fn differences<'a>(key: &str, own: &'a Value, others: &[Option<&Value>]) -> Vec<(String, &'a Value)> {
+    let below = |step: &dyn std::fmt::Display| if key.is_empty() { step.to_string() } else { format!("{key}.{step}") };
+    let length = |value: Option<&Value>| Some(value?.as_array()?.len());
+    match own {
+        _ if others.iter().all(|other| *other == Some(own)) => Vec::new(),
+        Value::Table(table) => {
+            let of = |step: &String| others.iter().map(|other| (*other)?.get(step)).collect::<Vec<_>>();
+            table.iter().flat_map(|(step, inner)| differences(&below(step), inner, &of(step))).collect()
+        }
+        Value::Array(items) if others.iter().all(|other| length(*other) == Some(items.len())) => {
+            let of = |index: usize| others.iter().map(|other| (*other)?.get(index)).collect::<Vec<_>>();
+            items.iter().enumerate().flat_map(|(index, inner)| differences(&below(&index), inner, &of(index))).collect()
+        }
+        _ => vec![(key.into(), own)],
+    }
 }

@@ -31,6 +31,8 @@ pub(crate) struct Settings {
     /// Where networks run: `auto`, `cpu`, `cuda`, `cuda:N` or `cuda:N,M`.
     #[serde(default)]
     pub(crate) device: Devices,
+    /// Where relative paths start, if not at the experiment file.
+    base: Option<PathBuf>,
     /// The dataset.
     pub(crate) data: DataSettings,
     /// Which rows play which role.
@@ -49,6 +51,12 @@ pub(crate) struct Settings {
     pub(crate) slurm: SlurmSettings,
     /// What a resolved experiment was run with. It changes nothing.
     pub(crate) provenance: Option<Provenance>,
+}
+
+impl Settings {
+    fn base(&self) -> &Path {
+        self.base.as_ref().expect("reading the settings fills it in")
+    }
 }
 
 /// The versions and data behind a run.
@@ -100,19 +108,19 @@ impl Experiment {
 
         let mut methods: Vec<Method> = Vec::new();
         for (index, table) in settings.method.iter().enumerate() {
-            let variants = sweep
-                .variants(table, index, &source.folder, registry)
-                .map_err(|error| error.under(index).under("method"))?;
-            for method in variants {
+            for method in sweep.variants(table, index, settings.base(), registry)? {
                 let taken = methods.iter().any(|other| other.name == method.name);
                 ensure(!taken, "name", format!("given, and not `{}`: another method has that name", method.name))
                     .map_err(|error| error.under(index).under("method"))?;
                 methods.push(method);
             }
         }
+        let rivals = methods.iter().any(|method| method.variant_of.is_some());
+        ensure(rivals || sweep.choose.is_none(), "choose", "beside a list of values for a method's setting")
+            .map_err(|error| error.under("sweep"))?;
         let scenarios = sweep.scenarios(&table, &source.folder)?;
         if scenarios.iter().all(|it| it.settings.split.validation == 0.0 && it.settings.split.file.is_none()) {
-            methods.iter_mut().try_for_each(|method| method.drop_tuned_detectors(&source.folder, registry))?;
+            methods.iter_mut().try_for_each(|method| method.drop_tuned_detectors(settings.base(), registry))?;
         }
         settings.method = methods.iter().map(Method::resolved).collect();
         settings.sweep = sweep.unexpanded();
@@ -125,8 +133,8 @@ impl Experiment {
     }
 
     /// The folder that its relative paths start at.
-    pub(crate) fn folder(&self) -> &PathBuf {
-        &self.source.folder
+    pub(crate) fn folder(&self) -> &Path {
+        self.settings.base()
     }
 
     /// Adds the file and line to a settings error.
@@ -146,7 +154,8 @@ fn read_settings(mut table: Table, folder: &Path) -> Result<Settings> {
     settings.slurm.check().map_err(|error| error.under("slurm"))?;
     settings.data.check().map_err(|error| error.under("data"))?;
     settings.split.check().map_err(|error| error.under("split"))?;
-    settings.data.resolve(folder);
-    settings.split.resolve(folder);
+    let base = settings.base.insert(settings.base.as_ref().map_or(folder.into(), |base| folder.join(base)));
+    settings.data.resolve(base);
+    settings.split.resolve(base);
     Ok(settings)
 }

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use kinless_core::{Error, Registry, Result, settings};
+use kinless_core::{Error, Key, Registry, Result, settings};
 use serde::Deserialize;
 use toml::{Table, Value};
 
@@ -30,8 +30,16 @@ pub(crate) enum Criterion {
 struct Axis {
     /// Dotted; relative to the method, if it has one.
     key: String,
+    /// The same as it stands in the file, from `sweep` down.
+    written: Key,
     method: Option<usize>,
     values: Vec<Value>,
+}
+
+impl Axis {
+    fn after_training(&self) -> bool {
+        ["detectors", "threshold"].contains(&self.key.split('.').next().unwrap_or_default())
+    }
 }
 
 pub(super) struct Sweep {
@@ -55,7 +63,7 @@ impl Sweep {
         let methods: Vec<Value> = methods.iter().cloned().map(Value::Table).collect();
         let mut axes = Vec::new();
         for (key, value) in table {
-            collect_axes(key.clone(), value, &methods, &mut axes).map_err(|error| error.under(key))?;
+            collect_axes(vec![key.clone()], value, &methods, &mut axes).map_err(|error| error.under(key))?;
         }
         let size = |method| {
             axes.iter()
@@ -64,6 +72,11 @@ impl Sweep {
         };
         if (0..methods.len()).any(|method| size(None).saturating_mul(size(Some(method))) > MAX_COMBINATIONS) {
             return Err(Error::settings(format!("the grid has more than {MAX_COMBINATIONS} combinations")));
+        }
+        let blind = axes.iter().find(|axis| axis.method.is_some() && axis.after_training());
+        if let (Some(Criterion::Validation), Some(axis)) = (choose, blind) {
+            let message = format!("accuracy does not depend on `{}`; use \"hidden-families\" for a detector", axis.key);
+            return Err(Error::settings(message).under("choose"));
         }
         Ok(Self { axes, choose, choose_as_written })
     }
@@ -84,16 +97,24 @@ impl Sweep {
         let name = method::name_of(&own.clone().into()).to_owned();
         let swept = !(detector_axes.is_empty() && training_axes.is_empty());
         let variant = |point: Point| {
-            let mut table = Value::Table(method::with_presets(own.clone())?);
+            // The preset comes second, as it may be what is swept.
+            let mut table = Value::Table(own.clone());
             apply(&mut table, &point)?;
-            let mut detectors: Vec<Value> = Vec::new();
+            let table = Value::Table(method::with_presets(table.try_into().map_err(Error::settings)?)?);
+            // Each with its place in the list, so that the variants of one detector end up side by side.
+            let mut detectors: Vec<(usize, Value)> = Vec::new();
             for point in grid(&detector_axes) {
                 let mut changed = table.clone();
                 apply(&mut changed, &point)?;
                 let listed = changed.get("detectors").and_then(Value::as_array).cloned().unwrap_or_default();
-                detectors
-                    .extend(listed.into_iter().filter(|detector| !detectors.contains(detector)).collect::<Vec<_>>());
+                for (place, detector) in listed.into_iter().enumerate() {
+                    if detectors.iter().all(|(_, other)| *other != detector) {
+                        detectors.push((place, detector));
+                    }
+                }
             }
+            detectors.sort_by_key(|&(place, _)| place);
+            let detectors: Vec<Value> = detectors.into_iter().map(|(_, detector)| detector).collect();
             let mut table: Table = table.try_into().map_err(Error::settings)?;
             if !detector_axes.is_empty() {
                 table.insert("detectors".into(), detectors.into());
@@ -106,7 +127,8 @@ impl Sweep {
             }
             Method::new(table, place, folder, registry)
         };
-        grid(&training_axes).into_iter().map(variant).collect()
+        let variants: Result<_> = grid(&training_axes).into_iter().map(variant).collect();
+        variants.map_err(|error| self.blame(Some(place), error.under(place).under("method")))
     }
 
     pub(super) fn scenarios(&self, experiment: &Table, folder: &Path) -> Result<Vec<Scenario>> {
@@ -119,7 +141,16 @@ impl Sweep {
                 settings: read_settings(table.try_into().map_err(Error::settings)?, folder)?,
             })
         };
-        grid(&self.shared_axes()).into_iter().map(scenario).collect()
+        let scenarios: Result<_> = grid(&self.shared_axes()).into_iter().map(scenario).collect();
+        scenarios.map_err(|error| self.blame(None, error))
+    }
+
+    /// Moves an error in a swept setting to the line of its axis.
+    fn blame(&self, method: Option<usize>, error: Error) -> Error {
+        let Error::Settings { key, message } = error else { return error };
+        let sets = |axis: &&Axis| axis.key.rsplit('.').next() == key.0.last().map(String::as_str);
+        let axis = self.axes.iter().filter(|axis| axis.method == method).find(sets);
+        Error::Settings { key: axis.map_or(key.clone(), |axis| axis.written.clone()), message }
     }
 
     /// What is left of the table once the methods' variants are written out.
@@ -134,12 +165,12 @@ impl Sweep {
 }
 
 /// `a.b = [..]` without quotes is a nested table; both spellings give the same axis.
-fn collect_axes(key: String, value: Value, methods: &[Value], axes: &mut Vec<Axis>) -> Result<()> {
+fn collect_axes(steps: Vec<String>, value: Value, methods: &[Value], axes: &mut Vec<Axis>) -> Result<()> {
     let values = match value {
         Value::Table(inner) => {
-            return inner
-                .into_iter()
-                .try_for_each(|(step, value)| collect_axes(format!("{key}.{step}"), value, methods, axes));
+            return inner.into_iter().try_for_each(|(step, value)| {
+                collect_axes([steps.as_slice(), &[step]].concat(), value, methods, axes)
+            });
         }
         Value::Array(values) if !values.is_empty() => values,
         _ => return Err(Error::settings("must be a list of the values to try")),
@@ -149,9 +180,13 @@ fn collect_axes(key: String, value: Value, methods: &[Value], axes: &mut Vec<Axi
     {
         return Err(Error::settings(format!("{} is listed twice", again.1)));
     }
+    let key = steps.join(".");
     let first = key.split('.').next().unwrap_or_default();
     let (method, key) = match key.strip_prefix("method.") {
         Some(rest) => pick(methods, rest).map(|(index, rest)| (Some(index), rest.to_owned()))?,
+        None if key == "data.preset" => {
+            return Err(Error::settings("sweep whole tables: data = [{ preset = ..., path = ... }, ...]"));
+        }
         None if ["seed", "data", "split"].contains(&first) => (None, key),
         None => {
             return Err(Error::settings(settings::not_one_of(
@@ -161,7 +196,7 @@ fn collect_axes(key: String, value: Value, methods: &[Value], axes: &mut Vec<Axi
             )));
         }
     };
-    axes.push(Axis { key, method, values });
+    axes.push(Axis { key, written: Key([vec!["sweep".into()], steps].concat()), method, values });
     Ok(())
 }
 

@@ -13,6 +13,7 @@ use kinless_core::{
     AnyDetector, AnyScorer, Archive, Choice, Classifier, Error, FeatureSet, InputKind, Model, Need, Outputs, Part,
     Registry, Result, Session, Threshold,
 };
+use kinless_data::Reading;
 use kinless_models::device::Devices;
 use ndarray::ArrayView2;
 pub use predict::{Finding, Neighbour, PredictOptions};
@@ -38,8 +39,7 @@ struct Manifest {
     threshold: Threshold,
     input: InputKind,
     features: Option<FeatureSet>,
-    /// How many opcodes were taken from each file.
-    max_opcodes: usize,
+    reading: Reading,
 }
 
 /// A trained classifier with its main detector and threshold.
@@ -69,13 +69,13 @@ pub(crate) struct Parts<'a> {
     pub(crate) fitted: &'a Fitted<'a>,
     pub(crate) scorer: &'a dyn AnyScorer,
     pub(crate) threshold: &'a Threshold,
-    pub(crate) max_opcodes: usize,
+    pub(crate) reading: Reading,
 }
 
 /// Writes a model atomically, and returns its size in bytes.
 pub(crate) fn save(
     path: &Path,
-    Parts { method, known, ids, fitted, scorer, threshold, max_opcodes }: Parts,
+    Parts { method, known, ids, fitted, scorer, threshold, reading }: Parts,
 ) -> Result<usize> {
     let manifest = Manifest {
         format: FORMAT,
@@ -87,7 +87,7 @@ pub(crate) fn save(
         threshold: threshold.clone(),
         input: known.train.inputs.kind(),
         features: known.train.inputs.features().cloned(),
-        max_opcodes,
+        reading,
     };
     let archive = Archive::default()
         .with_bytes(MANIFEST, serde_json::to_vec_pretty(&manifest).map_err(Error::failed)?)

@@ -8,6 +8,7 @@ use ndarray::{Array2, Axis};
 use serde::Serialize;
 
 use super::{SavedModel, grouping};
+use crate::pipeline::contained;
 
 /// What a model says about one sample.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -97,10 +98,10 @@ impl SavedModel {
             &paths,
             self.manifest.input,
             self.manifest.features.as_ref(),
-            self.manifest.max_opcodes,
+            &self.manifest.reading,
             &options.load,
             |batch| {
-                let (mut findings, places) = self.judge(&batch.inputs, options.nearest.max(1))?;
+                let (mut findings, places) = contained(|| self.judge(&batch.inputs, options.nearest.max(1)))?;
                 let sources = batch.ids.into_iter().zip(batch.paths).zip(batch.flags);
                 for (row, (finding, ((id, path), flags))) in findings.iter_mut().zip(sources).enumerate() {
                     (finding.id, finding.path, finding.flags) =
@@ -156,7 +157,7 @@ impl SavedModel {
                 flags: Vec::new(),
                 nearest: neighbours.into_iter().map(neighbour).collect(),
                 differs_in: match verdict {
-                    Verdict::Unknown => reference.profiles.differences(places.scaled.row(row), family),
+                    Verdict::Unknown => reference.differences(&places, row, family),
                     Verdict::Known => Vec::new(),
                 },
                 candidate: None,

@@ -17,18 +17,18 @@ const MAX_ROWS: usize = 20_000;
 pub(super) struct Reference {
     pub(super) ids: Vec<String>,
     pub(super) labels: Vec<Family>,
-    /// In the classifier's embedding, or else in the scaled features.
+    /// In the classifier's embedding, or else in the scaled features, or else in the logits.
     pub(super) rows: Neighbours,
-    pub(super) profiles: Profiles,
-    encoder: Encoder,
+    /// Text and whole files have no features to scale or to name.
+    features: Option<(Encoder, Profiles)>,
 }
 
 /// Where some samples stand.
 pub(super) struct Places {
     /// In the space of [`Reference::rows`].
     pub(super) points: Array2<f32>,
-    /// In the space of [`Reference::profiles`].
-    pub(super) scaled: Array2<f32>,
+    /// In the space of the [`Profiles`].
+    scaled: Option<Array2<f32>>,
 }
 
 impl Reference {
@@ -48,25 +48,33 @@ impl Reference {
         }
 
         let labels: Vec<Family> = kept.iter().map(|&row| all[row]).collect();
-        let (encoder, scaled) = Encoding::default().fit(&known.train.inputs.select(&kept))?;
-        let points = embedding(outputs).map(|all| all.select(ndarray::Axis(0), &kept));
+        let (inputs, encoding) = (&known.train.inputs, Encoding::default());
+        let encoded = encoding.accepts(inputs.kind()).is_ok().then(|| encoding.fit(&inputs.select(&kept)));
+        let (encoder, scaled) = encoded.transpose()?.unzip();
+        let profiles = |(encoder, scaled): (Encoder, &Array2<f32>)| {
+            let profiles = Profiles::fit(scaled.view(), &labels, known.families.len(), inputs.features(), &encoder);
+            (encoder, profiles)
+        };
         Ok(Self {
             ids: kept.iter().map(|&row| ids[row].into()).collect(),
-            rows: Neighbours::new(points.as_ref().unwrap_or(&scaled).view(), Self::METRIC),
-            profiles: Profiles::fit(
-                scaled.view(),
-                &labels,
-                known.families.len(),
-                known.train.inputs.features(),
-                &encoder,
-            ),
+            rows: Neighbours::new(points(&outputs.select(&kept), scaled.as_ref()).view(), Self::METRIC),
+            features: encoder.zip(scaled.as_ref()).map(profiles),
             labels,
-            encoder,
         })
     }
 
     pub(super) fn places(&self, inputs: &Inputs, outputs: &Outputs) -> Result<Places> {
-        let scaled = self.encoder.encode(inputs)?;
-        Ok(Places { points: embedding(outputs).unwrap_or(scaled.view()).to_owned(), scaled })
+        let scaled = self.features.as_ref().map(|(encoder, _)| encoder.encode(inputs)).transpose()?;
+        Ok(Places { points: points(outputs, scaled.as_ref()), scaled })
     }
+
+    /// What sets `row` apart from `family`; see [`Profiles::differences`].
+    pub(super) fn differences(&self, places: &Places, row: usize, family: Family) -> Vec<(String, f32)> {
+        let both = self.features.as_ref().zip(places.scaled.as_ref());
+        both.map(|((_, profiles), scaled)| profiles.differences(scaled.row(row), family)).unwrap_or_default()
+    }
+}
+
+fn points(outputs: &Outputs, scaled: Option<&Array2<f32>>) -> Array2<f32> {
+    embedding(outputs).unwrap_or(scaled.unwrap_or(&outputs.logits).view()).to_owned()
 }

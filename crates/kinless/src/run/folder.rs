@@ -77,7 +77,7 @@ impl Folder {
         let name = plan.experiment.name();
         let (path, models) = match &options.out {
             Some(out) => (out.clone(), Path::new("checkpoints").into()),
-            None => (Path::new("runs").join(name), Path::new("../../checkpoints").join(name)),
+            None => (Path::new("runs").join(name), default_models()?.join(name)),
         };
         let foreign = |entry: &PathBuf| !is_draft(entry) && !entry.ends_with(LOCK);
         if path.is_file() || (!path.join(INDEX).exists() && entries(&path).iter().any(foreign)) {
@@ -188,9 +188,22 @@ impl Folder {
         })
     }
 
+    /// Where an unfinished trial keeps its checkpoints.
+    pub(super) fn checkpoints(&self, file: &str) -> PathBuf {
+        self.path.join(RESUME).join(file)
+    }
+
     pub(super) fn record(&self, file: &str, record: &Record) -> Result<()> {
         write_json(&record_path(&self.path, file), record)
     }
+}
+
+/// `checkpoints`, as seen from `runs/NAME`. Where `runs` is a link, such as to scratch space, `..` leads elsewhere.
+fn default_models() -> Result<PathBuf> {
+    if Path::new("runs").is_symlink() {
+        return std::path::absolute("checkpoints").map_err(Error::io("checkpoints"));
+    }
+    Ok("../../checkpoints".into())
 }
 
 /// A sweep over the data has one file of splits per dataset.

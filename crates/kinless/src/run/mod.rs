@@ -56,14 +56,14 @@ pub fn run(experiment: &Experiment, options: &RunOptions) -> Result<Finished> {
     Ok(Finished { run: results::gather(folder.path())?, folder: folder.path().into() })
 }
 
-/// Runs every `tasks`th trial from `task` on, in a folder that [`submit`] prepared.
+/// Runs every `tasks`th trial from `task` on, in a folder that [`submit`] prepared. Returns what failed.
 pub(crate) fn run_task(
     experiment: &Experiment,
     options: &RunOptions,
     out: &Path,
     task: usize,
     tasks: usize,
-) -> Result<()> {
+) -> Result<Vec<String>> {
     let plan = Plan::new(experiment, experiment.settings.device.resolve()?, &options.load)?;
     let folder = Folder::join(&plan, out, task)?;
     run_trials(&plan, &folder, (task..plan.trials.len()).step_by(tasks).collect(), false)
@@ -75,9 +75,13 @@ pub(crate) fn merge(out: &Path) -> Result<Finished> {
     Ok(Finished { run: results::gather(out)?, folder: out.into() })
 }
 
-fn run_trials(plan: &Plan, folder: &Folder, mut trials: Vec<usize>, progress: bool) -> Result<()> {
+/// Returns the messages of the trials and detectors that failed.
+fn run_trials(plan: &Plan, folder: &Folder, mut trials: Vec<usize>, progress: bool) -> Result<Vec<String>> {
     let wanted = trials.len();
-    trials.retain(|&trial| !folder.is_finished(&plan.trials[trial].file));
+    // A failure here only leaves files behind.
+    let discard_checkpoints = |file| drop(std::fs::remove_dir_all(folder.checkpoints(file)));
+    let finished = trials.extract_if(.., |&mut trial| folder.is_finished(&plan.trials[trial].file));
+    finished.for_each(|trial| discard_checkpoints(&plan.trials[trial].file));
     if trials.len() < wanted {
         tracing::info!("{} of {wanted} trials were finished already", wanted - trials.len());
     }
@@ -87,7 +91,7 @@ fn run_trials(plan: &Plan, folder: &Folder, mut trials: Vec<usize>, progress: bo
         ProgressDrawTarget::hidden()
     });
     let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(wanted - trials.len()));
-    let unrecorded = Mutex::new(None);
+    let (failures, unrecorded) = (Mutex::new(Vec::new()), Mutex::new(None));
     // Trials get threads of their own. In the pool, one that waits for its parallel work could pick up another whole trial.
     let work = |worker: usize| {
         while let Some(&index) = trials.get(next.fetch_add(1, Ordering::Relaxed)) {
@@ -99,15 +103,15 @@ fn run_trials(plan: &Plan, folder: &Folder, mut trials: Vec<usize>, progress: bo
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
             bars.suspend(|| tracing::info!("[{done}/{wanted}] {}: {outcome}", plan.title(planned)));
             match folder.record(&planned.file, &record) {
-                Ok(()) if record.failures.is_empty() => session.discard_checkpoints(),
-                Ok(()) => {}
+                Ok(()) if record.failures.is_empty() => discard_checkpoints(&planned.file),
+                Ok(()) => failures.lock().expect("no holder panics").extend(record.failures),
                 Err(error) => *unrecorded.lock().expect("no holder panics") = Some(error),
             }
         }
     };
     let workers = rayon::current_num_threads().max(plan.gpus()).min(trials.len());
     std::thread::scope(|scope| (0..workers).for_each(|worker| drop(scope.spawn(move || work(worker)))));
-    unrecorded.into_inner().expect("no holder panics").map_or(Ok(()), Err)
+    unrecorded.into_inner().expect("no holder panics").map_or(Ok(failures.into_inner().expect("no holder panics")), Err)
 }
 
 /// Creates or replaces a file atomically.

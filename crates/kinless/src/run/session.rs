@@ -1,6 +1,5 @@
 //! What a running trial gets from its surroundings: a device, a progress bar and checkpoints.
 
-use std::fs;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -8,7 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use kinless_core::{Archive, Result, Seed, Session};
 
-use super::folder::{Folder, RESUME};
+use super::folder::Folder;
 use super::plan::{Plan, PlannedTrial};
 use crate::archive_file;
 
@@ -37,22 +36,11 @@ impl TrialSession {
         let bar = bars.add(bar.with_message(crate::cli::printable(&plan.title(trial))));
         bar.tick();
         let started = Instant::now();
-        Self {
-            cuda,
-            bar,
-            checkpoints: folder.path().join(RESUME).join(&trial.file),
-            started,
-            due: Mutex::new(started + INTERVAL),
-        }
+        Self { cuda, bar, checkpoints: folder.checkpoints(&trial.file), started, due: Mutex::new(started + INTERVAL) }
     }
 
     pub(super) fn seconds(&self) -> f64 {
         self.started.elapsed().as_secs_f64()
-    }
-
-    /// Once the trial is recorded. A failure here only leaves files behind.
-    pub(super) fn discard_checkpoints(&self) {
-        let _ = fs::remove_dir_all(&self.checkpoints);
     }
 
     fn file(&self, seed: Seed) -> PathBuf {
@@ -82,7 +70,9 @@ impl Session for TrialSession {
     fn resume(&self, seed: Seed) -> Option<Archive> {
         // A damaged checkpoint costs only the time to train again.
         let archive = archive_file::read(&self.file(seed)).ok()?;
-        self.bar.suspend(|| tracing::info!("{} resumes from its checkpoint", self.bar.message()));
+        // The bar is locked while it is suspended.
+        let title = self.bar.message();
+        self.bar.suspend(|| tracing::info!("{title} resumes from its checkpoint"));
         Some(archive)
     }
 }

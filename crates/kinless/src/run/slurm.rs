@@ -83,27 +83,24 @@ pub(crate) fn submit(experiment: &Experiment, options: &RunOptions) -> Result<Su
     let program = std::env::current_exe().map_err(Error::io("kinless"))?;
     let program = shlex::bytes::try_quote(program.as_os_str().as_encoded_bytes()).map_err(Error::failed)?;
     let tasks = plan.trials.len().div_ceil(slurm.cpus.max(slurm.gpus)).min(slurm.tasks);
-    let work =
-        format!(" run {RESOLVED} --out . --threads {} --task \"$SLURM_ARRAY_TASK_ID\" --tasks {tasks}\n", slurm.cpus);
+    let cache = if options.load.cache.is_some() { "" } else { " --no-cache" };
+    let work = format!(
+        " run {RESOLVED} --out . --threads {}{cache} --task \"$SLURM_ARRAY_TASK_ID\" --tasks {tasks}\n",
+        slurm.cpus
+    );
     for (script, arguments) in [("trials.sh", work.as_str()), ("merge.sh", " merge .\n")] {
         write_file(&out.join(SLURM).join(script), &[b"#!/bin/sh\nexec ", &*program, arguments.as_bytes()].concat())?;
     }
     // A task may start at once, and must find the folder free.
     drop(folder);
 
-    let mut array = vec![
-        format!("--array=0-{}", tasks - 1),
-        format!("--cpus-per-task={}", slurm.cpus),
-        "--output=slurm/trials-%a.log".into(),
-    ];
+    // Slurm expands `%` in the whole path of a log, the working folder included.
+    let log = |name| format!("--output={}/{SLURM}/{name}.log", out.display().to_string().replace('%', "%%"));
+    let mut array =
+        vec![format!("--array=0-{}", tasks - 1), format!("--cpus-per-task={}", slurm.cpus), log("trials-%a")];
     array.extend((slurm.gpus > 0).then(|| format!("--gres=gpu:{}", slurm.gpus)));
     let array = sbatch(&out, slurm, &array, "trials.sh")?;
-    let merge = sbatch(
-        &out,
-        slurm,
-        &[format!("--dependency=afterany:{array}"), "--output=slurm/merge.log".into()],
-        "merge.sh",
-    )?;
+    let merge = sbatch(&out, slurm, &[format!("--dependency=afterany:{array}"), log("merge")], "merge.sh")?;
     Ok(Submitted { array, merge, folder: out })
 }
 

@@ -53,7 +53,9 @@ fn fill(
     session: &dyn Session,
 ) -> Result<()> {
     let (draw, method) = (&plan.draws[planned.draw], plan.method(planned));
-    let (dataset, seed) = (&plan.data[draw.data].dataset, draw.seed.with(&method.name));
+    // Variants share a random stream, so that only the swept setting sets them apart.
+    let seed = draw.seed.with(method.variant_of.as_ref().unwrap_or(&method.name));
+    let dataset = &plan.data[draw.data].dataset;
     let criterion = plan.experiment.choose.filter(|_| method.variant_of.is_some());
 
     let known = KnownRows::of(dataset, &draw.draw);
@@ -91,7 +93,7 @@ fn fill(
                     fitted: &fitted,
                     scorer: &*scorer,
                     threshold: &detection.threshold,
-                    max_opcodes: plan.data[draw.data].settings.max_opcodes,
+                    reading: (&plan.data[draw.data].settings).into(),
                 };
                 let file: PathBuf = folder.model(&planned.file);
                 record.trial.cost.model_mb = Some(model::save(&folder.path().join(&file), parts)? as f64 / 1e6);
