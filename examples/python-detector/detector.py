@@ -1,26 +1,21 @@
-"""A novelty detector in Python: the cosine distance from a sample's embedding to the nearest family's mean.
+"""A novelty detector in Python: the distance from a sample's embedding to the nearest family's mean.
 
-kinless starts it as `python3 detector.py ARRAYS.npz SCORES.txt`; see docs/detectors.md.
+kinless adds two paths to its arguments: the arrays to read and the scores to write. See docs/writing-a-detector.md.
 """
 
-import sys
+import argparse
 
 import numpy as np
-from numpy.typing import NDArray
 
+parser = argparse.ArgumentParser()
+parser.add_argument("--metric", choices=["cosine", "euclidean"], default="cosine")
+parser.add_argument("arrays")
+parser.add_argument("scores")
+arguments = parser.parse_args()
 
-def unit(rows: NDArray[np.float64]) -> NDArray[np.float64]:
-    lengths: NDArray[np.float64] = np.linalg.norm(rows, axis=1, keepdims=True)
-    return rows / np.maximum(lengths, 1e-12)
-
-
-def main(arrays_path: str, scores_path: str) -> None:
-    with np.load(arrays_path) as arrays:
-        train, labels, rows = arrays["train_embedding"], arrays["train_labels"], arrays["embedding"]
-    means = np.stack([train[labels == family].mean(axis=0, dtype=np.float64) for family in np.unique(labels)])
-    novelty = 1 - (unit(rows.astype(np.float64)) @ unit(means).T).max(axis=1)
-    np.savetxt(scores_path, novelty)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+with np.load(arguments.arrays) as arrays:
+    train, labels, rows = arrays["train_embedding"], arrays["train_labels"], arrays["embedding"].astype(np.float64)
+means = np.stack([train[labels == family].mean(axis=0, dtype=np.float64) for family in np.unique(labels)])
+if arguments.metric == "cosine":
+    rows, means = (each / np.maximum(np.linalg.norm(each, axis=1, keepdims=True), 1e-12) for each in (rows, means))
+np.savetxt(arguments.scores, np.min([np.linalg.norm(rows - mean, axis=1) for mean in means], axis=0))

@@ -1,0 +1,3 @@
+fn main() {
+    kinless_build::link_libtorch();
+}

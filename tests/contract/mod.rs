@@ -1,0 +1,108 @@
+//! The promises that every registered component keeps. `cases.toml` says what each is tested with.
+
+mod classifier;
+mod rows;
+mod threshold;
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use kinless::core::{AnyDetector, Choice, Classifier, Entry, Part, Registry, ThresholdRule, settings};
+use kinless::models::device::cuda_devices;
+use rows::Input;
+use serde::Deserialize;
+use toml::{Table, Value};
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Case {
+    settings: Table,
+    within: Table,
+    inputs: Vec<Input>,
+    learns: Option<bool>,
+}
+
+struct Cases(BTreeMap<String, BTreeMap<String, Case>>);
+
+impl Cases {
+    fn read() -> Self {
+        Self(toml::from_str(include_str!("cases.toml")).unwrap())
+    }
+
+    /// The case, with the component's name among its settings.
+    fn of(&self, kind: &str, name: &str) -> Case {
+        let listed = self.0.get(kind).and_then(|cases| cases.get(name));
+        let optional = ["objective", "detector", "threshold"].contains(&kind);
+        assert!(listed.is_some() || optional, "add [{kind}.{name}] to tests/contract/cases.toml");
+        let mut case = listed.cloned().unwrap_or_default();
+        case.settings.insert("kind".into(), name.into());
+        case
+    }
+
+    fn check(&self, registry: &Registry, &Entry { kind, name, .. }: &Entry) {
+        let case = self.of(kind, name);
+        let choice = |settings| Choice(Value::Table(settings));
+        let classifier = |settings| -> Part<dyn Classifier> { registry.build(&mut choice(settings)).unwrap() };
+        match kind {
+            "classifier" | "network" | "objective" | "view" => {
+                let mut settings = case.settings;
+                if kind != "classifier" {
+                    let own = std::mem::replace(&mut settings, self.of("classifier", "neural").settings);
+                    settings::merge(&mut settings, case.within);
+                    settings::merge(&mut settings, Table::from_iter([(kind.to_owned(), own.into())]));
+                }
+                let classifier = classifier(settings);
+                let mut inputs = case.inputs;
+                if inputs.is_empty() {
+                    let accepted = Input::ONE_OF_EACH_KIND.into_iter();
+                    inputs.extend(accepted.filter(|input| classifier.accepts(input.rows().kind(), true).is_ok()));
+                    inputs.truncate(if kind == "objective" { 1 } else { usize::MAX });
+                }
+                assert!(!inputs.is_empty(), "it accepts no input");
+                let devices = [None].into_iter().chain(cuda_devices().ok().map(|_| Some(0)));
+                for (cuda, input) in devices.flat_map(|cuda| inputs.iter().map(move |input| (cuda, input))) {
+                    println!("{kind} {name} on {input:?}, {}", if cuda.is_some() { "CUDA" } else { "CPU" });
+                    classifier::check(&*classifier, input.rows(), cuda, case.learns.unwrap_or(true));
+                }
+            }
+            "detector" => {
+                let detector: Part<dyn AnyDetector> = registry.build(&mut choice(case.settings)).unwrap();
+                kinless::detect::contract::check(&*detector).unwrap();
+                let hosts =
+                    ["neural", "forest", "ensemble"].map(|name| classifier(self.of("classifier", name).settings));
+                let host =
+                    hosts.iter().find(|host| detector.accepts(&***host).is_ok()).expect("no classifier suits it");
+                classifier::check_detector(&**host, &*detector, Input::Table.rows());
+            }
+            "threshold" => threshold::check(&*registry.build::<dyn ThresholdRule>(&mut choice(case.settings)).unwrap()),
+            _ => panic!("there is no contract for this kind of component"),
+        }
+    }
+
+    /// The components that break the contract, or that it does not cover. Each panic has printed why.
+    fn broken<'a>(&self, registry: &Registry, entries: impl Iterator<Item = &'a Entry>) -> Vec<String> {
+        let broken = entries.filter(|entry| catch_unwind(AssertUnwindSafe(|| self.check(registry, entry))).is_err());
+        broken.map(|entry| format!("{}.{}", entry.kind, entry.name)).collect()
+    }
+}
+
+/// `KINLESS_TEST_COMPONENT=forest` tests only the components of that name.
+#[test]
+fn every_component_keeps_the_contract() {
+    let (registry, cases, only) = (kinless::registry(), Cases::read(), std::env::var("KINLESS_TEST_COMPONENT").ok());
+    for (kind, name) in cases.0.iter().flat_map(|(kind, cases)| cases.keys().map(move |name| (kind, name))) {
+        assert!(registry.entries().iter().any(|it| it.kind == kind && it.name == name), "there is no {kind} {name}");
+    }
+    // `command` has only the user's program to keep a contract for it; the Python example stands in elsewhere.
+    let wanted = |entry: &&Entry| entry.name != "command" && only.as_ref().is_none_or(|only| only == entry.name);
+    assert!(registry.entries().iter().any(|entry| wanted(&entry)));
+    assert_eq!(cases.broken(&registry, registry.entries().iter().filter(wanted)), [""; 0]);
+}
+
+#[test]
+fn a_classifier_without_a_case_fails() {
+    let (registry, mut cases) = (kinless::registry(), Cases::read());
+    cases.0.get_mut("classifier").unwrap().remove("forest");
+    let forest = registry.entries().iter().filter(|entry| entry.name == "forest");
+    assert_eq!(cases.broken(&registry, forest), ["classifier.forest"]);
+}

@@ -1,0 +1,17 @@
+//! End-to-end tests of the real program, on small generated data.
+//!
+//! Starting it takes over half a second, so long lists of cases go through the library instead.
+
+mod commands;
+mod contract;
+mod desk;
+mod devices;
+mod documents;
+mod interruption;
+mod models;
+mod predict;
+mod refusals;
+mod repeatability;
+mod samples;
+mod slurm;
+mod sweeps;

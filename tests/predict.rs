@@ -1,0 +1,113 @@
+//! `kinless predict`.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::desk::{DATA, Desk, NET, Row, TREES, assert_says, exits, rows};
+use crate::samples::{self, FAMILIES, ROWS};
+
+/// Each of the run's predictions stands among `findings`, to the last bit.
+#[track_caller]
+fn assert_repeats(run: &[Row], findings: &[Row]) {
+    let said = |row: &Row| {
+        (row["id"].clone(), row["predicted"].clone(), row["verdict"].clone(), row["novelty"].parse::<f64>().unwrap())
+    };
+    let findings: Vec<_> = findings.iter().map(said).collect();
+    run.iter().for_each(|row| assert!(findings.contains(&said(row)), "{row:?}"));
+    assert_eq!(run.iter().map(|row| &row["verdict"]).collect::<BTreeSet<_>>().len(), 2);
+}
+
+fn json_rows(lines: &str) -> Vec<Row> {
+    let cell = |(key, value): (String, Value)| (key, value.as_str().map_or(value.to_string(), String::from));
+    let row = |line| serde_json::from_str::<serde_json::Map<_, _>>(line).unwrap().into_iter().map(cell).collect();
+    lines.lines().map(row).collect()
+}
+
+#[test]
+fn a_table_gets_the_verdicts_of_the_run_in_every_format() {
+    let method =
+        "detectors = [{ kind = 'knn', k = 1, space = 'inputs' }]\nthreshold = { per_family = true, accept = 0.8 }\n";
+    let desk = Desk::new(&[DATA, NET, method]);
+    desk.run("out", &[]).unwrap();
+    let run = desk.rows("out/predictions/net-draw0+knn.csv");
+    let predict = |rest| desk.ok(&format!("predict out/checkpoints/net-draw0 {rest}"));
+
+    let csv = rows(&predict("data.csv --format csv").out);
+    assert_eq!(csv.len(), FAMILIES.len() * ROWS);
+    assert_repeats(&run, &csv);
+    assert!(csv[0]["nearest"].matches("(ant)").count() == 3 && csv[0]["differs_in"].is_empty(), "{:?}", csv[0]);
+    // The unknown family is the one that raises x8 and x9.
+    assert_says(&csv[4 * ROWS]["differs_in"], &["x8"]);
+
+    // Columns are matched by name.
+    let reversed = |line: &str| line.rsplit(',').collect::<Vec<_>>().join(",") + "\n";
+    desk.write("reversed.csv", desk.read("data.csv").lines().map(reversed).collect::<String>());
+    assert_repeats(&run, &json_rows(&predict("reversed.csv --format jsonl").out));
+
+    let table = predict("data.csv").out;
+    let shown = table.lines().skip(1).map(|line| line.split_whitespace().take(3).collect::<Vec<_>>());
+    assert!(shown.eq(csv.iter().map(|row| [&row["id"], &row["verdict"], &row["predicted"]])), "{table}");
+
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert_eq!(exits(0, desk.command("predict out/checkpoints/net-draw0 data.csv").stdout(writer)).err, "");
+}
+
+#[test]
+fn programs_get_the_verdicts_of_the_run_and_new_families_are_grouped() {
+    let data = "[data]\npath = 'programs'\n[split]\nunknown = ['dog', 'eel']\n";
+    let desk = Desk::new(&[data, NET, "detectors = [{ kind = 'knn', k = 1, space = 'inputs' }]\n"]);
+    samples::programs(&desk.path("programs"), 30);
+    desk.run("out", &[]).unwrap();
+    let run = desk.rows("out/predictions/net-draw0+knn.csv");
+
+    let found = rows(&desk.ok("predict out/checkpoints/net-draw0 programs --format csv --group").out);
+    assert_repeats(&run, &found);
+    let candidates = |family| {
+        let members = found.iter().filter(|row| row["path"].starts_with(&format!("programs/{family}/")));
+        members.map(|row| row["candidate"].as_str()).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>()
+    };
+    assert_eq!(FAMILIES.map(candidates), [[""], [""], [""], ["new-1"], ["new-2"]]);
+    assert_says(&found.last().unwrap()["differs_in"], &["byte histogram"]);
+
+    // Extracted features stand in for the files, and one bad input costs only itself.
+    desk.ok("extract programs --out features.parquet");
+    let said =
+        desk.exits(1, "predict out/checkpoints/net-draw0 features.parquet gone.exe programs/ant/0.exe --format jsonl");
+    assert_says(&said.err, &["gone.exe", "1 failed"]);
+    assert_eq!(said.out.lines().count(), 151);
+    assert_repeats(&run, &json_rows(&said.out));
+}
+
+#[test]
+fn a_model_of_opcodes_reads_programs_as_its_run_did() {
+    let data = "[data]\npath = 'programs'\nfeatures = 'opcodes'\nmax_opcodes = 50\n[split]\nunknown = ['eel']\n";
+    let desk = Desk::new(&[data, TREES]);
+    samples::programs(&desk.path("programs"), 20);
+    desk.run("out", &[]).unwrap();
+    let found = rows(&desk.ok("predict out/checkpoints/trees-draw0 programs --format csv").out);
+    assert_repeats(&desk.rows("out/predictions/trees-draw0+max-softmax.csv"), &found);
+}
+
+#[test]
+fn a_model_reads_a_table_as_its_run_did() {
+    let desk = Desk::new(&[&DATA.replace("[split]", "id_column = 'sample'\nmissing = 'zero'\n[split]"), TREES]);
+    let blank = |line: &str| format!("{},\n", line.rsplit_once(',').unwrap().0);
+    let table = desk.read("data.csv").replacen("id", "sample", 1);
+    let lines = table.lines().enumerate().map(|(at, line)| if at % 2 == 1 { blank(line) } else { format!("{line}\n") });
+    desk.write("data.csv", lines.collect::<String>());
+    desk.run("out", &[]).unwrap();
+    let found = rows(&desk.ok("predict out/checkpoints/trees-draw0 data.csv --format csv").out);
+    assert_repeats(&desk.rows("out/predictions/trees-draw0+max-softmax.csv"), &found);
+}
+
+#[test]
+fn with_no_unknown_family_a_model_knows_them_all() {
+    let desk = Desk::new(&[DATA, TREES]);
+    let table = desk.ok("run e.toml --out out --set split.unknown=0").out;
+    assert!(!table.contains("NaN"), "{table}");
+    let results = &desk.rows("out/results.csv")[0];
+    assert_eq!([&results["c_acc"], &results["d_acc"], &results["auroc"]], ["100", "", ""]);
+    assert_eq!(kinless::SavedModel::load(desk.path("out").join(&results["model"])).unwrap().families(), FAMILIES);
+}

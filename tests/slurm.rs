@@ -1,0 +1,77 @@
+//! `--slurm`, against the Slurm that scripts/with_slurm.sh starts.
+
+use crate::desk::{DATA, Desk, NET, TREES, assert_says, exits, stop_after_a_checkpoint, wait_until};
+
+/// These tests submit jobs, so they must never meet a real cluster by accident.
+fn desk(experiment: &[&str]) -> Desk {
+    assert!(std::env::var_os("KINLESS_TEST_SLURM").is_some(), "run this test under scripts/with_slurm.sh");
+    Desk::new(experiment)
+}
+
+fn slurm(desk: &Desk, program: &str, arguments: &[&str]) -> String {
+    exits(0, desk.tool(program).args(arguments)).out
+}
+
+/// The ids of the array and of the merging job.
+fn submit(desk: &Desk, out: &str) -> [String; 2] {
+    let said = desk.ok(&format!("run e.toml --slurm --out \"{out}\"")).out;
+    let mut ids = said.split("job ").skip(1).map(|rest| rest.chars().take_while(char::is_ascii_digit).collect());
+    [(); 2].map(|()| ids.next().unwrap())
+}
+
+/// Waits until `job` is over, and returns the state of each of its tasks.
+fn ending(desk: &Desk, job: &str) -> String {
+    let states = || slurm(desk, "squeue", &["--noheader", "--states=all", "--format=%t", "--jobs", job]);
+    wait_until(300, || states().lines().all(|state| !["PD", "R", "CG", "RQ"].contains(&state)));
+    let mut states: Vec<String> = states().lines().map(String::from).collect();
+    states.sort();
+    states.join(" ")
+}
+
+#[test]
+#[ignore = "needs scripts/with_slurm.sh"]
+fn an_array_gives_the_results_of_a_local_run() {
+    let settings = "[slurm]\npartition = 'test'\ntime = '10'\nmemory = '1G'\ntasks = 3\n";
+    let desk = desk(&[DATA, "repeats = 2\n", NET, "detectors = ['knn', 'energy']\n", TREES, settings]);
+    let out = "it's a $HOME 100%j";
+    let [array, merge] = submit(&desk, out);
+    assert_says(&slurm(&desk, "scontrol", &["show", "job", &array]), &["TimeLimit=00:10:00", "MinMemoryNode=1G"]);
+    assert_eq!([ending(&desk, &array), ending(&desk, &merge)], ["CD CD CD", "CD"]);
+    desk.run("local", &[]).unwrap();
+    desk.assert_same_runs("local", out);
+    assert_says(&desk.read(&format!("{out}/slurm/merge.log")), &["C_Acc"]);
+
+    let said = desk.exits(1, "run e.toml --slurm --out refused --set slurm.partition=nowhere");
+    assert_says(&said.err, &["Slurm refused", "partition"]);
+}
+
+#[test]
+#[ignore = "needs scripts/with_slurm.sh"]
+fn a_requeued_job_resumes_and_a_failed_one_is_reported() {
+    let wild = NET.replace("'net'", "'wild'").replace("rate = 0.01", "rate = 1e30");
+    let desk = desk(&[DATA, &NET.replace("epochs = 4", "epochs = 300"), &wild]);
+    let [array, merge] = submit(&desk, "out");
+    let task = format!("{array}_0");
+    wait_until(10, || {
+        std::fs::read_to_string(desk.path("out/slurm/trials-0.log")).is_ok_and(|log| log.contains("rows"))
+    });
+    let job = slurm(&desk, "squeue", &["--noheader", "--format=%A", "--jobs", &task]);
+    let listed = slurm(&desk, "scontrol", &["listpids", job.trim()]);
+    let mut processes = listed.lines().filter_map(|line| line.split_whitespace().next()?.parse::<u32>().ok());
+    let is_kinless =
+        |id: &u32| std::fs::read_to_string(format!("/proc/{id}/comm")).is_ok_and(|name| name == "kinless\n");
+    stop_after_a_checkpoint(processes.find(is_kinless).expect(&listed), &desk.path("out"));
+
+    slurm(&desk, "scontrol", &["requeue", &task]);
+    assert_eq!([ending(&desk, &array), ending(&desk, &merge)], ["CD F", "F"]);
+    assert_says(&desk.read("out/slurm/trials-0.log"), &["REQUEUE", "resumes from its checkpoint"]);
+    assert_says(&desk.read("out/slurm/merge.log"), &["error: wild on draw0"]);
+    desk.run("local", &[]).unwrap();
+    desk.assert_same_runs("local", "out");
+}
+
+#[test]
+fn without_slurm_the_message_names_sbatch() {
+    let desk = Desk::new(&[DATA, TREES]);
+    assert_says(&exits(1, desk.command("run e.toml --slurm").env("PATH", desk.path("empty"))).err, &["sbatch", "PATH"]);
+}
