@@ -22,7 +22,7 @@ fn a_run_survives_being_killed_at_any_stage() {
 
 #[test]
 fn a_training_resumes_from_its_checkpoint_and_no_second_process_gets_in() {
-    let desk = Desk::new(&[DATA, &NET.replace("epochs = 4", "epochs = 150")]);
+    let desk = Desk::new(&[DATA, &NET.replace("epochs = 4", "epochs = 400")]);
     let running = desk.start("run e.toml --out stormy");
     wait_until(1, || desk.path("stormy/splits.csv").exists());
     stop_after_a_checkpoint(running.0.id(), &desk.path("stormy"));

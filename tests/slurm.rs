@@ -1,5 +1,8 @@
 //! `--slurm`, against the Slurm that scripts/with_slurm.sh starts.
 
+use std::fs;
+use std::path::Path;
+
 use crate::desk::{DATA, Desk, NET, TREES, assert_says, exits, stop_after_a_checkpoint, wait_until};
 
 /// These tests submit jobs, so they must never meet a real cluster by accident.
@@ -49,18 +52,21 @@ fn an_array_gives_the_results_of_a_local_run() {
 #[ignore = "needs scripts/with_slurm.sh"]
 fn a_requeued_job_resumes_and_a_failed_one_is_reported() {
     let wild = NET.replace("'net'", "'wild'").replace("rate = 0.01", "rate = 1e30");
-    let desk = desk(&[DATA, &NET.replace("epochs = 4", "epochs = 300"), &wild]);
+    let desk = desk(&[DATA, &NET.replace("epochs = 4", "epochs = 600"), &wild]);
     let [array, merge] = submit(&desk, "out");
-    let task = format!("{array}_0");
-    wait_until(10, || {
-        std::fs::read_to_string(desk.path("out/slurm/trials-0.log")).is_ok_and(|log| log.contains("rows"))
+    let (task, out) = (format!("{array}_0"), desk.path("out").canonicalize().unwrap());
+    // Asking Slurm for the task's process can take longer than the training.
+    let is_the_task = |process: &Path| {
+        fs::read_link(process.join("cwd")).is_ok_and(|folder| folder == out)
+            && fs::read_to_string(process.join("cmdline")).is_ok_and(|line| line.contains("\0--task\x000\0"))
+    };
+    let mut process = None;
+    wait_until(20, || {
+        process = fs::read_dir("/proc").unwrap().flatten().find(|entry| is_the_task(&entry.path()));
+        process.is_some()
     });
-    let job = slurm(&desk, "squeue", &["--noheader", "--format=%A", "--jobs", &task]);
-    let listed = slurm(&desk, "scontrol", &["listpids", job.trim()]);
-    let mut processes = listed.lines().filter_map(|line| line.split_whitespace().next()?.parse::<u32>().ok());
-    let is_kinless =
-        |id: &u32| std::fs::read_to_string(format!("/proc/{id}/comm")).is_ok_and(|name| name == "kinless\n");
-    stop_after_a_checkpoint(processes.find(is_kinless).expect(&listed), &desk.path("out"));
+    wait_until(1, || desk.read("out/slurm/trials-0.log").contains("rows"));
+    stop_after_a_checkpoint(process.unwrap().file_name().to_str().unwrap().parse().unwrap(), &out);
 
     slurm(&desk, "scontrol", &["requeue", &task]);
     assert_eq!([ending(&desk, &array), ending(&desk, &merge)], ["CD F", "F"]);
