@@ -34,10 +34,8 @@ pub fn overview(board: &Board) -> Result<Markup> {
 pub fn details(_: &Board, entry: &Entry) -> Result<Markup> {
     Ok(html! { @if entry.is_timed() {
         h3 { "Over time" }
-        div.pair {
-            (tables::drift::windows(entry))
-            (figure(figures::drift::families(entry), "The known families with the most errors after the cut-off.")?)
-        }
+        (tables::drift::windows(entry))
+        (figure(figures::drift::families(entry), "The known families with the most errors after the cut-off.")?)
         (tables::drift::families(entry))
     } })
 }

@@ -11,7 +11,7 @@ const CONFUSIONS: usize = 10;
 pub fn unknown_families(fates: &Fates) -> Table {
     let caught = |fate: &Fate| fate.share(fate.samples - fate.taken_for.values().sum::<usize>());
     let mut rows: Vec<_> = fates.iter().collect();
-    rows.sort_by(|a, b| caught(a.1).total_cmp(&caught(b.1)));
+    rows.sort_by(|a, b| caught(a.1).total_cmp(&caught(b.1)).then(b.1.samples.cmp(&a.1.samples)));
     let bar = |share: f64| Cell { gauge: Some(Gauge::Bar(share / 100.0)), ..text::percent(Some(share)).into() };
     let absorber = |rank: usize| {
         rows.iter().map(move |(_, fate)| match fate.ranked().get(rank) {
