@@ -37,7 +37,7 @@ def pe_files(folders: Iterable[Path]) -> list[Path]:
 
 def example(name: str) -> Path:
     """Builds an example of kinless-features and gives its binary."""
-    command = ["cargo", "build", "--release", "--message-format=json", "-qp", "kinless-features", "--example", name]
+    command = ["cargo", "build", "--release", "--message-format=json", "-q", "--workspace", "--example", name]
     messages = map(json.loads, subprocess.check_output(command, cwd=ROOT).splitlines())
     return Path(next(message["executable"] for message in messages if message.get("executable")))
 
