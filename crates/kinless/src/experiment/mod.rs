@@ -97,6 +97,13 @@ impl Experiment {
     }
 
     /// Checks an experiment's text as if it stood at `path`, which gives it its name and its base for relative paths.
+    ///
+    /// ```
+    /// let parse = |text| kinless::Experiment::parse(text, "study.toml", &["seed=3".into()], &kinless::registry());
+    /// assert_eq!(parse("[data]\npath = 'features.csv'")?.name(), "study");
+    /// assert!(parse("[data]\npth = 'features.csv'").is_err_and(|error| error.to_string().contains("line 2")));
+    /// # Ok::<(), kinless::Error>(())
+    /// ```
     pub fn parse(text: &str, path: impl AsRef<Path>, overrides: &[String], registry: &Registry) -> Result<Self> {
         let (source, table) = Source::new(text, path.as_ref(), overrides)?;
         Self::check(&source, table, registry).map_err(|error| source.locate(error))

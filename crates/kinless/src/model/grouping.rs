@@ -10,7 +10,7 @@ use ndarray::ArrayView2;
 use super::reference::Reference;
 
 /// The links tried per sample.
-const NEAREST: usize = 10;
+const NEAREST: usize = 30;
 /// A link is at most this share of the distance to the nearest known sample.
 const CLOSER: f64 = 0.7;
 /// Fewer samples than this are no candidate.

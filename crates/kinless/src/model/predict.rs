@@ -85,6 +85,16 @@ impl SavedModel {
     }
 
     /// Streams the findings in batches, in input order, each with the messages of the inputs that could not be read.
+    ///
+    /// ```no_run
+    /// let model = kinless::SavedModel::load("checkpoints/demo/cns-net-draw0")?;
+    /// model.predict_each(&["samples"], &kinless::PredictOptions::default(), |findings, failures| {
+    ///     failures.iter().for_each(|failure| eprintln!("{failure}"));
+    ///     findings.iter().filter(|it| it.family().is_none()).for_each(|it| println!("{} is new", it.id));
+    ///     Ok(())
+    /// })?;
+    /// # Ok::<(), kinless::Error>(())
+    /// ```
     pub fn predict_each(
         &self,
         paths: &[impl AsRef<Path>],

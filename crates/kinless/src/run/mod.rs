@@ -49,6 +49,16 @@ pub struct Finished {
 }
 
 /// Runs an experiment, or what is left of it. As many trials run at once as the ambient rayon pool has threads.
+///
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let out = folder.path().to_owned();
+/// let text = "data.path = '../../demo/demo.csv.gz'\n[[method]]\npreset = 'forest'\ntrees = 10";
+/// let experiment = kinless::Experiment::parse(text, "quick.toml", &[], &kinless::registry())?;
+/// let finished = kinless::run(&experiment, &kinless::RunOptions { out: Some(out), ..Default::default() })?;
+/// assert!(finished.run.failures.is_empty() && finished.folder.join("report.html").exists());
+/// # Ok::<(), kinless::Error>(())
+/// ```
 pub fn run(experiment: &Experiment, options: &RunOptions) -> Result<Finished> {
     let plan = Plan::new(experiment, experiment.settings.device.resolve()?, &options.load)?;
     let folder = Folder::claim(&plan, options)?;
