@@ -8,17 +8,12 @@ pub fn check(rule: &dyn ThresholdRule) {
     let mut rng = Seed(0).rng();
     let mut scores = |from: f64| (0..120).map(|_| from + rng.random::<f64>()).collect::<Vec<f64>>();
     let families: Vec<Family> = (0..120).map(|row| row % 3).collect();
-    let mut rehearsal = |_| Rehearsal {
-        known: scores(0.0),
-        correct: vec![true; 120],
-        hidden: scores(0.9),
-        hidden_families: families.clone(),
-    };
+    let mut rehearsal = |_| Rehearsal { known: scores(0.0), correct: vec![true; 120], hidden: scores(0.9) };
     let rehearsals: Vec<Rehearsal> = (0..if rule.rehearses() { 3 } else { 0 }).map(&mut rehearsal).collect();
     let calibrate = |novelty: &[f64], labels: &[Family]| {
         // The fourth family has no validation row.
         let calibration = Calibration { families: 4, novelty, predicted: labels, labels };
-        let threshold = rule.calibrate_after(&rehearsals, calibration).unwrap();
+        let threshold = rule.calibrate(&rehearsals, calibration).unwrap();
         let saved: Threshold = serde_json::from_str(&serde_json::to_string(&threshold).unwrap()).unwrap();
         assert_eq!(saved, threshold, "saving and loading changes the threshold");
         threshold
