@@ -10,6 +10,7 @@ mod documents;
 mod interruption;
 mod models;
 mod predict;
+mod protocols;
 mod refusals;
 mod repeatability;
 mod samples;
