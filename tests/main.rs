@@ -16,3 +16,4 @@ mod repeatability;
 mod samples;
 mod slurm;
 mod sweeps;
+mod whole_files;
