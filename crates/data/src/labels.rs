@@ -60,7 +60,7 @@ impl Labels {
             let mut row = Sample::default();
             for &(field, column) in &fields {
                 // A space between a comma and a quote leaves the quotes in the cell; MalwareBazaar exports so.
-                field.set(&mut row, read_cell(&record[column])?.trim_matches('"'))?;
+                field.set(&mut row, read_cell(record.get(column).unwrap_or_default())?.trim_matches('"'))?;
             }
             let first = *by_id.entry(key(&row.id)).or_insert(rows.len());
             if !row.id.is_empty() && rows.get(first).is_some_and(|first| first.family != row.family) {

@@ -19,7 +19,8 @@ struct Row<'a>(&'a ByteRecord, Mark);
 
 impl Cells for Row<'_> {
     fn text(&self, column: usize) -> Result<Cow<'_, str>, String> {
-        read_cell(&self.0[column]).map(Cow::from)
+        // A row may end before the columns that have no name.
+        read_cell(self.0.get(column).unwrap_or_default()).map(Cow::from)
     }
 
     #[inline]

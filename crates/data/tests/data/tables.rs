@@ -66,6 +66,7 @@ fn a_bad_cell_is_refused_by_line_and_column() {
         &["line 3", "`high` is not a number", "ignore_columns"],
     );
     refused(table("family,x,y\na,1,2\nb,1\nc,1,2", ""), &["line 3", "2 cells"]);
+    refused(table("family,x,\na,1,stray\nb,2", ""), &["line 2", "3 cells"]);
     refused(table("family,x,x\na,1,2", ""), &["both named `x`"]);
     refused(table(b"family,x\n\xe9,1", ""), &["line 2", "UTF-8"]);
     refused(table("Class,x\na,1", ""), &["no `family` column", "family_column"]);
