@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use kinless_core::settings::not_one_of;
-use kinless_core::{Error, Intake, Result};
+use kinless_core::{Error, Inputs, Intake, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::rows::{BENIGN, Sample, leave_out};
+use crate::rows::{BENIGN, Rows, Sample, leave_out};
 use crate::text::{class_name, quote};
 use crate::{Benign, DataSettings};
 
@@ -32,6 +32,15 @@ pub fn label(samples: &mut [Sample], settings: &DataSettings, intake: &mut Intak
         reason.inspect(|reason| leave_out(intake, reason, 1)).is_none()
     };
     samples.iter_mut().map(keep).collect()
+}
+
+/// Leaves out the opcode sequences that are shorter than `min_opcodes`.
+pub fn drop_short(rows: &mut Rows, settings: &DataSettings) {
+    if let Inputs::Opcodes(sequences) = &rows.inputs {
+        let keep: Vec<bool> = sequences.rows.iter().map(|row| row.len() >= settings.min_opcodes).collect();
+        leave_out(&mut rows.intake, "under `min_opcodes`", keep.iter().filter(|&&kept| !kept).count());
+        rows.retain(&keep);
+    }
 }
 
 /// Marks the labelled rows to keep. The first row with an id takes what its repeats add, and their earliest date.

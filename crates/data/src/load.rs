@@ -45,6 +45,7 @@ pub fn load(settings: &DataSettings, options: &LoadOptions) -> Result<Dataset> {
         if joined.is_empty() {
             let keep = filter::label(&mut rows.samples, settings, &mut rows.intake);
             rows.retain(&keep);
+            filter::drop_short(&mut rows, settings);
         }
         table.append(&first, rows)
     })?;

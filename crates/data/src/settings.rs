@@ -24,6 +24,8 @@ pub struct DataSettings {
     pub side: usize,
     /// The opcodes kept from the start of each file. A table's are all kept.
     pub max_opcodes: usize,
+    /// Leave out samples with fewer opcodes than this.
+    pub min_opcodes: usize,
     /// Tables whose features are put side by side, matched by id. `{data}` stands for the folder of `path`.
     pub join: Vec<PathBuf>,
     /// A table that gives each id its family, and perhaps its date, group or period. `{data}` works here too.
@@ -136,6 +138,7 @@ impl Default for DataSettings {
             features: None,
             side: 64,
             max_opcodes: 1000,
+            min_opcodes: 0,
             join: Vec::new(),
             labels: None,
             id_column: None,
