@@ -15,6 +15,7 @@ mod kl_matching;
 mod knn;
 mod leaf_proximity;
 mod mahalanobis;
+mod margin;
 mod max_logit;
 mod max_softmax;
 mod mc_dropout;
@@ -35,6 +36,7 @@ pub(crate) fn register(registry: Registry) -> Registry {
     registry
         .with_detector::<max_softmax::MaxSoftmax>()
         .with_detector::<temperature_scaling::TemperatureScaling>()
+        .with_detector::<margin::Margin>()
         .with_detector::<max_logit::MaxLogit>()
         .with_detector::<energy::Energy>()
         .with_detector::<entropy::Entropy>()
