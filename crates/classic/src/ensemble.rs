@@ -2,17 +2,16 @@
 //!
 //! With weights `w` that sum to 1, the logits are `ln Σ w · p`, or `Σ w · ln p` for the mean of log-probabilities.
 
-use std::sync::Mutex;
-
 use kinless_core::record::Exhibits;
 use kinless_core::{
-    Archive, Build, Choice, Classifier, Component, Error, InputKind, Inputs, Model, Need, Outputs, Part, Registry,
-    Result, Seed, Session, Training, ensure, log_sum_exp,
+    Archive, Build, Choice, Classifier, Component, InputKind, Inputs, Model, Need, Outputs, Registry, Result, Session,
+    Training, ensure, log_sum_exp,
 };
 use ndarray::{Array2, Axis};
-use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::members::{Members, Models};
 
 /// What is averaged.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -46,7 +45,6 @@ impl Component for Ensemble {
     const SUMMARY: &str = "The weighted mean of several classifiers";
 
     fn check(&self) -> Result<()> {
-        ensure(!self.members.is_empty(), "members", "a list of at least one classifier")?;
         if self.weights.is_empty() {
             return Ok(());
         }
@@ -59,32 +57,29 @@ impl Component for Ensemble {
 
 impl Build<dyn Classifier> for Ensemble {
     fn build(&mut self, registry: &Registry) -> Result<Box<dyn Classifier>> {
-        let members = registry.build_all("members", &mut self.members)?;
-        let weights = if self.weights.is_empty() { vec![1.0; members.len()] } else { self.weights.clone() };
+        let members = Members::build(&mut self.members, registry)?;
+        let weights = if self.weights.is_empty() { vec![1.0; self.members.len()] } else { self.weights.clone() };
         let total: f64 = weights.iter().sum();
         let weights = weights.iter().map(|weight| weight / total).collect();
-        Ok(Box::new(Members { members, weights, mean: self.mean }))
+        Ok(Box::new(Weighted { members, weights, mean: self.mean }))
     }
 }
 
-struct Members {
-    members: Vec<Part<dyn Classifier>>,
+struct Weighted {
+    members: Members,
     weights: Vec<f64>,
     mean: Mean,
 }
 
-impl Members {
-    fn model(&self, models: impl IntoIterator<Item = Result<Box<dyn Model>>>) -> Result<Box<dyn Model>> {
-        let models = models.into_iter().collect::<Result<_>>()?;
-        Ok(Box::new(Fitted { models, weights: self.weights.clone(), mean: self.mean }))
+impl Weighted {
+    fn model(&self, models: Models) -> Box<dyn Model> {
+        Box::new(Fitted { models, weights: self.weights.clone(), mean: self.mean })
     }
 }
 
-impl Classifier for Members {
+impl Classifier for Weighted {
     fn accepts(&self, kind: InputKind, outliers: bool) -> Result<()> {
-        self.members.iter().enumerate().try_for_each(|(index, member)| {
-            member.accepts(kind, outliers).map_err(|error| error.under(index).under("members"))
-        })
+        self.members.accepts(kind, outliers)
     }
 
     /// Embeddings, leaves and the like belong to the members.
@@ -93,84 +88,36 @@ impl Classifier for Members {
     }
 
     fn members(&self) -> Vec<&dyn Classifier> {
-        self.members.iter().map(|member| &**member as &dyn Classifier).collect()
+        self.members.members()
     }
 
     fn uses_validation(&self) -> bool {
-        self.members.iter().any(|member| member.uses_validation())
+        self.members.uses_validation()
     }
 
-    /// Members see prefixes of a row, so the one that tells the fewest rows apart speaks for all.
     fn fingerprints(&self, inputs: &Inputs) -> Option<Vec<u128>> {
-        let distinct = |hashes: &Vec<u128>| hashes.iter().collect::<std::collections::HashSet<_>>().len();
-        self.members.iter().filter_map(|member| member.fingerprints(inputs)).min_by_key(distinct)
+        self.members.fingerprints(inputs)
     }
 
     fn fit(&self, training: Training) -> Result<Box<dyn Model>> {
-        let percents = Mutex::new(vec![0; self.members.len()]);
-        let fit = |(index, member): (usize, &Part<dyn Classifier>)| {
-            member.fit(Training {
-                tuning: training.tuning.filter(|_| member.uses_validation()),
-                seed: training.seed.with(folder(index)),
-                session: &MemberSession { outer: training.session, percents: &percents, index },
-                ..training
-            })
-        };
-        self.model(self.members.par_iter().with_max_len(1).enumerate().map(fit).collect::<Vec<_>>())
+        Ok(self.model(self.members.fit(training)?))
     }
 
     fn load(&self, archive: &Archive, session: &dyn Session) -> Result<Box<dyn Model>> {
-        let members = self.members.iter().enumerate();
-        self.model(members.map(|(index, member)| member.load(&archive.folder(&folder(index)), session)))
-    }
-}
-
-fn folder(index: usize) -> String {
-    format!("member{index}")
-}
-
-/// Shows the members' progress as one.
-struct MemberSession<'a> {
-    outer: &'a dyn Session,
-    percents: &'a Mutex<Vec<usize>>,
-    index: usize,
-}
-
-impl Session for MemberSession<'_> {
-    fn cuda(&self) -> Option<usize> {
-        self.outer.cuda()
-    }
-
-    fn progress(&self, done: usize, total: usize) {
-        if let Ok(mut percents) = self.percents.lock() {
-            percents[self.index] = 100 * done / total.max(1);
-            self.outer.progress(percents.iter().sum(), 100 * percents.len());
-        }
-    }
-
-    fn checkpoint(&self, seed: Seed, state: &dyn Fn() -> Result<Archive>) -> Result<()> {
-        self.outer.checkpoint(seed, state)
-    }
-
-    fn resume(&self, seed: Seed) -> Option<Archive> {
-        self.outer.resume(seed)
+        Ok(self.model(self.members.load(archive, session)?))
     }
 }
 
 struct Fitted {
-    models: Vec<Box<dyn Model>>,
+    models: Models,
     weights: Vec<f64>,
     mean: Mean,
 }
 
 impl Model for Fitted {
     fn outputs(&self, inputs: &Inputs, needs: &[Need]) -> Result<Outputs> {
-        let members: Vec<Outputs> =
-            self.models.iter().map(|model| model.outputs(inputs, needs)).collect::<Result<_>>()?;
+        let members = self.models.outputs(inputs, needs)?;
         let shape = members[0].logits.dim();
-        if members.iter().any(|member| member.logits.dim() != shape) {
-            return Err(Error::failed("the ensemble's members disagree on the number of rows or families"));
-        }
         let normaliser =
             |member: &Outputs| member.logits.map_axis(Axis(1), |row| log_sum_exp(row.iter().map(|&x| x.into())));
         let normalisers: Vec<_> = members.iter().map(normaliser).collect();
@@ -187,12 +134,10 @@ impl Model for Fitted {
     }
 
     fn save(&self) -> Result<Archive> {
-        let mut models = self.models.iter().enumerate();
-        models.try_fold(Archive::default(), |all, (index, model)| Ok(all.with_folder(&folder(index), model.save()?)))
+        self.models.save()
     }
 
-    /// Those of the first member that has any.
     fn exhibits(&self) -> Exhibits {
-        self.models.iter().map(|model| model.exhibits()).find(|it| *it != Exhibits::default()).unwrap_or_default()
+        self.models.exhibits()
     }
 }

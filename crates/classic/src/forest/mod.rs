@@ -44,7 +44,7 @@ pub enum Split {
 
 /// The classifier `forest`.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(default, deny_unknown_fields)]
 pub struct Forest {
     /// How many trees, up to 10,000.
     pub trees: usize,

@@ -1,4 +1,8 @@
-//! The forest and the ensemble, through the registry.
+//! The classifiers, through the registry.
+
+mod hmm;
+mod prefix_forest;
+mod vote;
 
 use std::sync::Arc;
 
