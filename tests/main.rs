@@ -8,6 +8,7 @@ mod desk;
 mod devices;
 mod documents;
 mod interruption;
+mod language_models;
 mod models;
 mod predict;
 mod protocols;

@@ -20,7 +20,7 @@ fn trained() -> (Desk, Vec<u8>) {
 }
 
 /// A sound file, with one key of its manifest replaced.
-fn with(model: &[u8], key: &str, value: Value) -> Vec<u8> {
+pub fn with(model: &[u8], key: &str, value: Value) -> Vec<u8> {
     let (mut old, mut new) = (ZipArchive::new(Cursor::new(model)).unwrap(), ZipWriter::new(Cursor::new(Vec::new())));
     for index in 0..old.len() {
         let (mut entry, mut bytes) = (old.by_index(index).unwrap(), Vec::new());

@@ -93,6 +93,8 @@ fn every_component_keeps_the_contract() {
     for (kind, name) in cases.0.iter().flat_map(|(kind, cases)| cases.keys().map(move |name| (kind, name))) {
         assert!(registry.entries().iter().any(|it| it.kind == kind && it.name == name), "there is no {kind} {name}");
     }
+    let endpoint = crate::language_models::endpoint();
+    kinless::llm::set_endpoint(Some("contract"), &endpoint.url(), None);
     // `command` has only the user's program to keep a contract for it; the Python example stands in elsewhere.
     let wanted = |entry: &&Entry| entry.name != "command" && only.as_ref().is_none_or(|only| only == entry.name);
     assert!(registry.entries().iter().any(|entry| wanted(&entry)));

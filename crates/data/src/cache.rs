@@ -17,6 +17,12 @@ use crate::source::{CHUNK, Chunk, Text, whole_lines};
 /// Goes up when the layout of an entry changes.
 const LAYOUT: &str = "2";
 
+/// kinless's folder among the user's caches.
+pub fn cache_folder() -> Option<PathBuf> {
+    let named = std::env::var_os("XDG_CACHE_HOME").filter(|value| !value.is_empty()).map(PathBuf::from);
+    Some(named.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("kinless"))
+}
+
 /// The entries of one recipe.
 pub struct Cache {
     folder: PathBuf,

@@ -27,6 +27,7 @@ mod text;
 mod walk;
 
 pub use atomic::write_atomically;
+pub use cache::{Cache, cache_folder};
 pub use extract::{ExtractOptions, Extraction, extract};
 pub use load::{LoadOptions, Progress, load};
 pub use predictions::{read_predictions, write_predictions};

@@ -26,13 +26,15 @@ pub use kinless_core::{self as core, Error, Registry, Result};
 pub use model::{Finding, Neighbour, PredictOptions, SavedModel};
 pub use run::{Finished, RunOptions, read_run, run};
 pub use {
-    kinless_data as data, kinless_detect as detect, kinless_eval as eval, kinless_models as models,
+    kinless_data as data, kinless_detect as detect, kinless_eval as eval, kinless_llm as llm, kinless_models as models,
     kinless_report as report, ndarray,
 };
 
 /// Every component that kinless ships.
 pub fn registry() -> Registry {
-    kinless_detect::register(kinless_classic::register(kinless_models::register(Registry::default())))
+    kinless_detect::register(kinless_llm::register(kinless_classic::register(kinless_models::register(
+        Registry::default(),
+    ))))
 }
 
 /// This version of kinless.

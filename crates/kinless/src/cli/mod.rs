@@ -134,14 +134,12 @@ fn execute(cli: Cli, registry: &Registry) -> Result<Complete> {
 }
 
 fn load_options(no_cache: bool) -> LoadOptions {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
     let style =
         ProgressStyle::with_template("{spinner} read {human_pos} samples ({elapsed})").expect("the template is valid");
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
     let progress: kinless_data::Progress = Arc::new(move |done, _| output::show_progress(&bar, done));
     LoadOptions {
-        cache: cache.filter(|_| !no_cache).map(|cache| cache.join("kinless/features")),
+        cache: kinless_data::cache_folder().filter(|_| !no_cache).map(|cache| cache.join("features")),
         progress: std::io::stderr().is_terminal().then_some(progress),
     }
 }

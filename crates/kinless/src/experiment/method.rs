@@ -80,6 +80,7 @@ impl Method {
         table.retain(|key, _| !HEAD_KEYS.contains(&key));
         let mut classifier_settings = Choice(table.into());
         anchor_paths(&mut classifier_settings.0, folder);
+        super::includes::read(&mut classifier_settings.0, folder)?;
         let classifier: Part<dyn Classifier> = registry.build(&mut classifier_settings).map_err(suggest_head_key)?;
         let mut threshold_settings = head.threshold.unwrap_or("acceptance".into());
         if let Value::Table(rule) = &mut threshold_settings.0 {

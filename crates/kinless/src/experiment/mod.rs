@@ -1,5 +1,6 @@
 //! Experiment files: reading them, checking every setting, and spelling out every default.
 
+mod includes;
 mod method;
 pub(crate) mod presets;
 mod source;

@@ -1,0 +1,122 @@
+//! Language models in a whole run, against mock endpoints.
+
+#[path = "../crates/llm/tests/llm/mock.rs"]
+#[allow(dead_code)]
+mod mock;
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use mock::{Mock, Request, says};
+use serde_json::json;
+
+use crate::desk::{DATA, Desk, Said, assert_says, exits, rows};
+use crate::samples::{self, FAMILIES};
+
+const KEY: &str = "sk-0123456789abcdef";
+const METHODS: &str = "
+[[method]]
+name = 'alone'
+kind = 'llm'
+model = 'shy'
+prompt = 'prompt.toml'
+retries = 0
+
+[[method]]
+preset = 'llm-ensemble'
+taxonomy = 'types.toml'
+every_member = { prompt = 'prompt.toml', retries = 0 }
+members = [{ model = 'stubborn' }, { model = 'keen' }, { model = 'shy' }]
+";
+
+/// `keen` names the family that the sample mentions, `stubborn` always says ant, and `shy` only repeats its request.
+fn reply(request: &Request) -> String {
+    let sample = request.sample();
+    says(match request.body["model"].as_str() {
+        Some("keen") => FAMILIES.into_iter().find(|name| sample.contains(&format!(" {name}"))).unwrap_or_default(),
+        Some("stubborn") => "ant",
+        _ => &request.head,
+    })
+}
+
+pub fn endpoint() -> Mock {
+    Mock::start(reply).unwrap()
+}
+
+fn desk() -> Desk {
+    let desk = Desk::new(&[&DATA.replace("[split]", "max_family_size = 30\n[split]\nvalidation = 0.4"), METHODS]);
+    desk.write("data.csv", samples::texts());
+    desk.write("prompt.toml", "prompt.user = '{sample} is which of {families}?'");
+    let taxa = FAMILIES.map(|name| format!("{{ name = '{name}', group = '{name}s' }}"));
+    desk.write("types.toml", format!("taxonomy = [{}]", taxa.join(", ")));
+    desk
+}
+
+#[track_caller]
+fn at(endpoint: &Mock, desk: &Desk, status: i32, arguments: &str) -> Said {
+    exits(status, desk.command(arguments).env("KINLESS_LLM_URL", endpoint.url()).env("KINLESS_LLM_KEY", KEY))
+}
+
+#[test]
+fn a_run_fails_with_its_endpoint_and_resumes_without_repeating_a_call() {
+    let (desk, dies) = (desk(), Arc::new(AtomicBool::new(true)));
+    assert_says(&desk.exits(2, "run e.toml --out out").err, &["KINLESS_LLM_URL is not set"]);
+
+    let dead = dies.clone();
+    let endpoint = Mock::start(move |it| if it.number >= 40 && dead.load(SeqCst) { String::new() } else { reply(it) });
+    let endpoint = endpoint.unwrap();
+    let failed = at(&endpoint, &desk, 1, "run e.toml --out out --threads 2");
+    assert_says(&failed.err, &["no reply from http://127.0.0.1"]);
+    assert!(desk.files("out/predictions").is_empty(), "a dead endpoint gives no answers, right or wrong");
+
+    dies.store(false, SeqCst);
+    let before = endpoint.requests().len();
+    let finished = at(&endpoint, &desk, 0, "run e.toml --out out --threads 2");
+    let requests = endpoint.requests();
+    let answered: Vec<String> =
+        requests[..40].iter().chain(&requests[before..]).map(|it| it.body.to_string()).collect();
+    // 150 samples and three models, although two methods ask `shy` at the same time.
+    assert_eq!((answered.len(), answered.iter().collect::<BTreeSet<_>>().len()), (450, 450));
+    assert!(requests[0].message().ends_with(r#"is which of ["ant", "bee", "cat", "dog"]?"#));
+
+    let results = desk.rows("out/results.csv");
+    assert_eq!([&results[0]["abstained"], &results[1]["abstained"], &results[1]["c_acc"]], ["100", "0", "100"]);
+    assert_says(&finished.err, &["shy abstained on"]);
+    assert_says(&desk.read("out/report.html"), &["llm-ensemble", "Abstained"]);
+
+    // `shy` has echoed the key in every reply.
+    let mut written: Vec<Vec<u8>> = desk.files(".").into_values().collect();
+    let mut model = zip::ZipArchive::new(File::open(desk.path("out").join(&results[1]["model"])).unwrap()).unwrap();
+    written.push(std::io::read_to_string(model.by_name("manifest.json").unwrap()).unwrap().into());
+    written.extend([failed.out, failed.err, finished.out, finished.err].map(String::into_bytes));
+    assert!(written.iter().any(|bytes| String::from_utf8_lossy(bytes).contains("Bearer (key)")));
+    assert!(written.iter().all(|bytes| !String::from_utf8_lossy(bytes).contains(KEY)));
+}
+
+#[test]
+fn a_saved_model_sends_samples_only_where_its_user_says() {
+    let (desk, theirs, ours) = (desk(), endpoint(), endpoint());
+    at(&theirs, &desk, 0, "run e.toml --out out");
+    let asked = theirs.requests().len();
+    ["prompt.toml", "types.toml"].into_iter().for_each(|name| std::fs::remove_file(desk.path(name)).unwrap());
+    desk.write("new.csv", "id,text\nnew,a bee\n");
+    let predict = "predict out/checkpoints/llm-ensemble-draw0 new.csv --format csv";
+    assert_says(&desk.exits(1, predict).err, &["KINLESS_LLM_URL is not set"]);
+
+    // A proxy is not for the loopback interface.
+    let proxy = theirs.url().replace("/v1", "");
+    let said = exits(0, desk.command(predict).env("KINLESS_LLM_URL", ours.url()).env("ALL_PROXY", proxy));
+    assert_eq!(rows(&said.out)[0]["predicted"], "bee");
+    assert_says(&said.err, &[&format!("asking keen at {}", ours.url().replace("/v1", ""))]);
+
+    desk.write("secret.toml", "prompt.user = 'secret {sample}'");
+    let model = std::fs::read(desk.path("out/checkpoints/alone-draw0")).unwrap();
+    for (key, value) in [("url", theirs.url()), ("endpoint", theirs.url()), ("prompt", "secret.toml".into())] {
+        let classifier = json!({ "kind": "llm", "model": "keen", key: value });
+        desk.write("forged", crate::models::with(&model, "classifier", classifier));
+        assert_says(&at(&ours, &desk, 1, "predict forged new.csv").err, &[key]);
+    }
+    assert_eq!((theirs.requests().len(), ours.requests().len()), (asked, 3));
+}
