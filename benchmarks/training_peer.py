@@ -24,8 +24,8 @@ Recipe = tuple[nn.Module, list[dict[str, object]], Callable[[Tensor, Tensor], Te
 
 
 def mlp(x: Tensor, families: int) -> Recipe:
-    first = [nn.Linear(x.shape[1], 512), nn.BatchNorm1d(512), nn.ReLU(True), nn.Dropout(0.2)]
-    second = [nn.Linear(512, 256), nn.BatchNorm1d(256), nn.ReLU(True)]
+    first = [nn.Linear(x.shape[1], 512, False), nn.BatchNorm1d(512), nn.ReLU(True), nn.Dropout(0.2)]
+    second = [nn.Linear(512, 256, False), nn.BatchNorm1d(256), nn.ReLU(True)]
     net = nn.Sequential(*first, *second, nn.Linear(256, families)).to(x.device)
     return net, [{"params": net.parameters(), "lr": 1e-3}], lambda rows, labels: fn.cross_entropy(net(rows), labels), 30
 

@@ -102,12 +102,18 @@ impl Adam {
             // `self` owns and no other thread uses; the weights tile them. The assertion covers the gradient.
             unsafe {
                 let state = [&self.master, &self.first, &self.second].map(|buffer| slice::<f32>(buffer, offset, count));
-                let mirror = slice::<u16>(&self.mirror, offset, count);
                 if gradient.kind() == Kind::Float {
-                    update(state, mirror, slice::<f32>(&gradient, 0, count), |value| value, factors);
+                    // Nothing reads the mirror of an f32 weight.
+                    update(state, &mut vec![(); count], slice(&gradient, 0, count), |value: f32| value, drop, factors);
                 } else {
-                    let widen = |bits| f32::from_bits(u32::from(bits) << 16);
-                    update(state, mirror, slice::<u16>(&gradient, 0, count), widen, factors);
+                    update(
+                        state,
+                        slice(&self.mirror, offset, count),
+                        slice(&gradient, 0, count),
+                        widen,
+                        narrow,
+                        factors,
+                    );
                 }
             }
             offset += count;
@@ -152,12 +158,23 @@ unsafe fn slice<'a, T>(tensor: &Tensor, offset: usize, count: usize) -> &'a mut 
     unsafe { std::slice::from_raw_parts_mut(tensor.data_ptr().cast::<T>().add(offset), count) }
 }
 
+fn widen(bf16: u16) -> f32 {
+    f32::from_bits(u32::from(bf16) << 16)
+}
+
+/// bf16 is the upper half of an f32, rounded to nearest even.
+fn narrow(value: f32) -> u16 {
+    let bits = value.to_bits();
+    (bits.wrapping_add(0x7fff + (bits >> 16 & 1)) >> 16) as u16
+}
+
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2"))]
-fn update<G: Copy, W: Fn(G) -> f32>(
+fn update<G: Copy, M, W: Fn(G) -> f32, N: Fn(f32) -> M>(
     state: [&mut [f32]; 3],
-    mirror: &mut [u16],
+    mirror: &mut [M],
     gradient: &[G],
     widen: W,
+    narrow: N,
     factors: Factors,
 ) {
     let Factors { betas, keep, rate, epsilon } = factors;
@@ -171,9 +188,7 @@ fn update<G: Copy, W: Fn(G) -> f32>(
         *first = if m.abs() < TINY { 0.0 } else { m };
         *second = if v < TINY { 0.0 } else { v };
         *weight = *weight * keep - rate * m / (v.sqrt() + epsilon);
-        // bf16 is the upper half of an f32, rounded to nearest even.
-        let bits = weight.to_bits();
-        *mirror = (bits.wrapping_add(0x7fff + (bits >> 16 & 1)) >> 16) as u16;
+        *mirror = narrow(*weight);
     }
 }
 
@@ -205,7 +220,14 @@ mod tests {
                 path(&mut adam, &Tensor::run_backward(&[loss(&weight)], &[&weight], false, false), factors);
             }
             assert!(weight.allclose(&reference, 1e-5, 1e-5, false));
-            assert!(adam.mirror.equal(&adam.master.to_kind(Kind::BFloat16)));
+
+            let mut weights = Weights::new(Device::Cpu, Kind::BFloat16, Seed(0));
+            let narrow = weights.weight("w", &[100], Init::Constant(0.5));
+            let mut adam = Adam::new(weights, SETTINGS);
+            let factors = adam.factors(1, 1.0);
+            path(&mut adam, &[start.to_kind(Kind::BFloat16)], factors);
+            assert!(adam.master.allclose(&(0.5 * 0.999 - start.sign() * 0.01), 1e-4, 0.0, false));
+            assert!(narrow.equal(&adam.master.to_kind(Kind::BFloat16)));
         }
     }
 }

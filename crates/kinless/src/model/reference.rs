@@ -1,7 +1,7 @@
 //! What a model keeps of its training rows, to show a sample's nearest known ones and to explain a rejection.
 
 use kinless_core::{Family, Inputs, Outputs, Result, Seed};
-use kinless_detect::{Metric, Neighbours};
+use kinless_detect::{Metric, Neighbours, thinned};
 use kinless_encode::{Encoder, Encoding};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
@@ -37,16 +37,7 @@ impl Reference {
     /// `ids` and `outputs` are those of the training rows.
     pub(super) fn fit(known: &KnownRows, ids: &[&str], outputs: &Outputs) -> Result<Self> {
         let all = &known.train.labels;
-        let mut members: Vec<Vec<usize>> = vec![Vec::new(); known.families.len()];
-        (0..all.len()).for_each(|row| members[all[row] as usize].push(row));
-        let share = |quota: usize| members.iter().map(|rows| rows.len().min(quota)).sum::<usize>();
-        let quota = (1..=MAX_ROWS).collect::<Vec<_>>().partition_point(|&quota| share(quota) <= MAX_ROWS).max(1);
-        let mut kept = Vec::new();
-        for mut rows in members {
-            rows.sort_by_cached_key(|&row| Seed(0).with(ids[row]).0);
-            kept.extend(rows.into_iter().take(quota));
-        }
-
+        let kept = thinned(all, known.families.len(), MAX_ROWS, Seed(0));
         let labels: Vec<Family> = kept.iter().map(|&row| all[row]).collect();
         let (inputs, encoding) = (&known.train.inputs, Encoding::default());
         let encoded = encoding.accepts(inputs.kind()).is_ok().then(|| encoding.fit(&inputs.select(&kept)));

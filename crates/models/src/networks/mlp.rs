@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tch::Tensor;
 
 use super::{Body, Network, check_dropout, check_sizes};
-use crate::{BatchNorm, Linear, Pass, Weights};
+use crate::{BatchNorm, Init, Linear, Pass, Weights};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -41,11 +41,13 @@ impl Network for Mlp {
     fn body(&self, weights: &mut Weights, name: &str, mut width: i64) -> Box<dyn Body> {
         let mut layers = Vec::new();
         for (index, &units) in self.hidden.iter().enumerate() {
-            let linear = Linear::new(weights, &format!("{name}.linear{index}"), width, units);
-            layers.push((
-                linear,
-                self.batch_norm.then(|| BatchNorm::new(weights, &format!("{name}.norm{index}"), units)),
-            ));
+            let linear = format!("{name}.linear{index}");
+            layers.push(if self.batch_norm {
+                let weight = weights.weight(&format!("{linear}.weight"), &[units, width], Init::FanIn(width));
+                Layer::Normalised(weight, BatchNorm::new(weights, &format!("{name}.norm{index}"), units))
+            } else {
+                Layer::Plain(Linear::new(weights, &linear, width, units))
+            });
             width = units;
         }
         Box::new(Layers { layers, dropout: self.dropout as f32, width })
@@ -56,8 +58,14 @@ impl Network for Mlp {
     }
 }
 
+enum Layer {
+    Plain(Linear),
+    /// It has no bias, which normalising would cancel.
+    Normalised(Tensor, BatchNorm),
+}
+
 struct Layers {
-    layers: Vec<(Linear, Option<BatchNorm>)>,
+    layers: Vec<Layer>,
     dropout: f32,
     width: i64,
 }
@@ -69,15 +77,14 @@ impl Body for Layers {
 
     fn embed(&self, x: &Tensor, pass: &mut Pass) -> Tensor {
         let mut x = x.shallow_clone();
-        for (index, (linear, norm)) in self.layers.iter().enumerate() {
+        for (index, layer) in self.layers.iter().enumerate() {
             if index > 0 {
                 x = pass.dropout(x, self.dropout);
             }
-            x = linear.forward(&x);
-            if let Some(norm) = norm {
-                x = norm.forward(&x, pass);
-            }
-            x = x.relu_();
+            x = match layer {
+                Layer::Plain(linear) => linear.forward(&x).relu_(),
+                Layer::Normalised(weight, norm) => norm.forward(&x.mm(&weight.tr()), pass).relu_(),
+            };
         }
         x
     }
