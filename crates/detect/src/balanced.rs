@@ -3,6 +3,8 @@
 //! The method is fitted anew with some known families hidden, which then stand in for unknown ones. Scores of two
 //! trainings are not on one scale, but shares of accepted known samples are. So the rule finds the share that gives
 //! the best mean D_Acc over those rehearsals, and accepts that share of the real model's validation rows.
+//! The very best share often lies just before a cliff, where a whole family slips in, so the rule takes the middle
+//! one of those that come close.
 
 use kinless_core::{Calibration, Component, Error, Rehearsal, Result, Threshold, ThresholdRule};
 use schemars::JsonSchema;
@@ -11,7 +13,9 @@ use serde::{Deserialize, Serialize};
 use crate::Acceptance;
 
 /// The shares tried are the multiples of one over this.
-const STEPS: u32 = 200;
+const STEPS: usize = 200;
+/// Shares this close to the best D_Acc count as equally good.
+const TOLERANCE: f64 = 0.005;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -30,23 +34,26 @@ impl ThresholdRule for Balanced {
     }
 
     fn calibrate(&self, rehearsals: &[Rehearsal], calibration: Calibration) -> Result<Threshold> {
-        let total = |rule: &Acceptance| rehearsals.iter().filter_map(|it| d_acc(it, rule)).reduce(|a, b| a + b);
-        let rules = (1..STEPS).map(|step| Acceptance { accept: f64::from(step) / f64::from(STEPS), per_family: false });
-        // Of equally good shares, the last and highest wins.
-        let (best, _) = rules
-            .filter_map(|rule| total(&rule).map(|total| (rule, total)))
-            .max_by(|(_, a), (_, b)| a.total_cmp(b))
-            .ok_or_else(|| Error::failed("there are too few validation rows to hide families in turn"))?;
-        best.calibrate(&[], calibration)
+        let usable: Vec<&Rehearsal> = rehearsals.iter().filter(|it| !it.known.is_empty()).collect();
+        if usable.is_empty() {
+            return Err(Error::failed("there are too few validation rows to hide families in turn"));
+        }
+        let rule = |step: usize| Acceptance { accept: step as f64 / STEPS as f64, per_family: false };
+        let mean = |step| usable.iter().filter_map(|it| d_acc(it, &rule(step))).sum::<f64>() / usable.len() as f64;
+        let means: Vec<f64> = (1..STEPS).map(mean).collect();
+        let best = means.iter().copied().fold(0.0, f64::max);
+        let good: Vec<usize> = (1..STEPS).filter(|step| means[step - 1] >= best - TOLERANCE).collect();
+        rule(good[(good.len() - 1) / 2]).calibrate(&[], calibration)
     }
 }
 
-/// Twice the rehearsal's D_Acc under `rule`, as a share. `None` if it has no known rows.
+/// The rehearsal's D_Acc under `rule`, as a share. `None` if it has no known rows.
 fn d_acc(rehearsal: &Rehearsal, rule: &Acceptance) -> Option<f64> {
     let cut_off = rule.global(&rehearsal.known)?;
     let named = rehearsal.known.iter().zip(&rehearsal.correct).filter(|&(&score, &right)| right && score <= cut_off);
     let rejected = rehearsal.hidden.iter().filter(|&&score| score > cut_off);
-    Some(named.count() as f64 / rehearsal.known.len() as f64 + rejected.count() as f64 / rehearsal.hidden.len() as f64)
+    let share = |count: usize, all: &[f64]| count as f64 / all.len().max(1) as f64;
+    Some((share(named.count(), &rehearsal.known) + share(rejected.count(), &rehearsal.hidden)) / 2.0)
 }
 
 #[test]

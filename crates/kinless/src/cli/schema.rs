@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use kinless_core::Registry;
+use kinless_core::{Entry, Registry};
+use schemars::Schema;
 use schemars::generate::SchemaSettings;
+use schemars::transform::{RecursiveTransform, Transform};
 use serde_json::{Value, json};
 
 use crate::experiment::{Settings, presets};
@@ -14,6 +16,14 @@ pub(super) fn of_settings() -> Value {
     generator.into_root_schema_for::<Settings>().to_value()
 }
 
+/// A component's settings are laid over its defaults, so none is required, at any depth.
+fn of_component(entry: &Entry) -> Value {
+    let mut schema = (entry.schema)();
+    schema.remove("$schema");
+    RecursiveTransform(|inner: &mut Schema| drop(inner.remove("required"))).transform(&mut schema);
+    schema.to_value()
+}
+
 pub(super) fn of_experiments(registry: &Registry) -> Value {
     let mut schema = of_settings();
     let names = |folder| json!({ "enum": presets::all(folder).iter().map(|preset| preset.name).collect::<Vec<_>>() });
@@ -22,7 +32,7 @@ pub(super) fn of_experiments(registry: &Registry) -> Value {
     // A method takes the keys of any classifier, since its preset may be what names the kind.
     let mut keys = schema["properties"]["method"]["items"]["properties"].take();
     for entry in registry.entries().iter().filter(|entry| entry.kind == "classifier") {
-        for (key, property) in (entry.schema)().as_value()["properties"].as_object().into_iter().flatten() {
+        for (key, property) in of_component(entry)["properties"].as_object().into_iter().flatten() {
             keys[key] = match keys[key].take() {
                 Value::Null => property.clone(),
                 other if other == *property => other,
@@ -36,11 +46,7 @@ pub(super) fn of_experiments(registry: &Registry) -> Value {
     let kinds: BTreeSet<&str> = registry.entries().iter().map(|entry| entry.kind).collect();
     for kind in kinds.into_iter().filter(|&kind| kind != "classifier") {
         let tables = of_kind(kind).map(|entry| {
-            let mut table = (entry.schema)().to_value();
-            table
-                .as_object_mut()
-                .expect("settings are a table")
-                .retain(|key, _| !["$schema", "required"].contains(&key.as_str()));
+            let mut table = of_component(entry);
             table["description"] = entry.summary.into();
             table["properties"]["kind"] = json!({ "const": entry.name });
             table["properties"]["name"] = json!({ "type": "string" });
