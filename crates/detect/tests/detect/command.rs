@@ -85,5 +85,6 @@ fn the_python_example_finds_far_away_rows() {
     let train = embedded(array![[2., 0.], [0., 3.]]);
     let rows = embedded(array![[5., 0.], [3., 4.], [-1., 0.]]);
     let got = crate::scores(&format!("{{ kind = 'command', {settings} }}"), &train, &[0, 1], &rows);
-    crate::assert_close(&got, &[0., 0.2, 1.]);
+    // At unit length, (0.6, 0.8) and (-1, 0) are both nearest to (0, 1).
+    crate::assert_close(&got, &[0., 0.6f64.hypot(0.2), 1f64.hypot(1.)]);
 }
