@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
-import runs
+import timing
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
@@ -34,14 +34,14 @@ def main() -> None:
     parser.add_argument("--folds", type=int, help="in place of an 80/20 split")
     parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--min-family-size", type=int, default=10)
-    runs.add_arguments(parser)
+    timing.add_arguments(parser)
     arguments = parser.parse_args()
     settings = {"data.path": arguments.table.resolve(), "data.min_family_size": arguments.min_family_size}
     settings |= {"split.repeats": arguments.repeats} | ({"split.folds": arguments.folds} if arguments.folds else {})
     with tempfile.TemporaryDirectory() as folder:
         experiment = Path(folder, "closed-set.toml")
         experiment.write_text(EXPERIMENT)
-        run = runs.kinless(arguments, experiment, Path(folder, "run"), settings)
+        run = timing.kinless(arguments, experiment, Path(folder, "run"), settings)
         ours = pd.concat(pd.read_csv(run.folder / path) for path in run.results.predictions)
         splits = pd.read_csv(run.folder / "splits.csv", index_col="id")
     table = pd.read_csv(arguments.table, index_col="id")

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import open_set_rows
 import pandas as pd
-import runs
+import timing
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("presets", nargs="+")
     parser.add_argument("--rows", type=int, default=56_000)
-    runs.add_arguments(parser)
+    timing.add_arguments(parser)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         table, experiment = Path(folder, "rows.parquet"), Path(folder, "scale.toml")
@@ -26,7 +26,7 @@ def main() -> None:
         del rows, frame
         for preset in arguments.presets:
             experiment.write_text(f"[[method]]\npreset = '{preset}'\n")
-            run = runs.kinless(arguments, experiment, Path(folder, preset), {"data.path": table})
+            run = timing.kinless(arguments, experiment, Path(folder, preset), {"data.path": table})
             costs = run.results.loc[0, ["train_s", "detect_s", "model_mb", "c_acc"]]
             print(f"{preset}: {run.wall_s:.0f} s, peak {run.peak_mb:.0f} MB,", costs.to_dict(), flush=True)
 

@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
-import runs
+import timing
 
 DRAWS = 5
 
@@ -33,14 +33,14 @@ def peer(preset: str, table: Path, splits: Path, device: str) -> dict[str, float
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("table", type=Path, nargs="?", default=runs.ROOT / "demo/demo.csv.gz")
-    runs.add_arguments(parser)
+    parser.add_argument("table", type=Path, nargs="?", default=timing.ROOT / "demo/demo.csv.gz")
+    timing.add_arguments(parser)
     arguments = parser.parse_args()
     for preset in ("mlp", "cns-net"):
         with tempfile.TemporaryDirectory() as folder:
             experiment = Path(folder, "training.toml")
             experiment.write_text(f"[split]\nrepeats = {DRAWS}\n[[method]]\npreset = '{preset}'\n")
-            run = runs.kinless(arguments, experiment, Path(folder, "run"), {"data.path": arguments.table.resolve()})
+            run = timing.kinless(arguments, experiment, Path(folder, "run"), {"data.path": arguments.table.resolve()})
             ours = {**run.results[["train_s", "c_acc"]].mean(), "wall_s": run.wall_s}
             theirs = peer(preset, arguments.table, run.folder / "splits.csv", arguments.device)
         both = pd.DataFrame({"PyTorch": theirs, "kinless": ours})
