@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 import timing
+from open_set_rows import opcode_grams
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 
 EXPERIMENT = "[split]\nunknown = 0\nvalidation = 0\ncopies = 'random'\n"
@@ -21,8 +21,7 @@ def peer_errors(table: pd.DataFrame, roles: pd.Series) -> int:
     train, test = (table.loc[roles.index[roles == role]] for role in ("train", "test"))
     model = RandomForestClassifier(200, n_jobs=-1, random_state=0)
     if "opcodes" in table:
-        grams = TfidfVectorizer(ngram_range=(1, 3), max_features=1000, sublinear_tf=True, token_pattern=r"\S+")
-        model, x = make_pipeline(grams, model), [train.opcodes, test.opcodes]
+        model, x = make_pipeline(opcode_grams(), model), [train.opcodes, test.opcodes]
     else:
         x = [part.select_dtypes("number") for part in (train, test)]
     return int((model.fit(x[0], train.family).predict(x[1]) != test.family).sum())

@@ -18,6 +18,7 @@ import numpy as np
 import open_set_rows
 import pandas as pd
 import torch
+from cargo_examples import build_example
 from numpy.typing import NDArray
 from pytorch_ood import detector as ood
 from scipy.stats import spearmanr
@@ -49,7 +50,7 @@ def main() -> None:
     open_set_rows.add_arguments(parser, rows=100_000, width=256)
     parser.add_argument("--repeats", type=int, default=2)
     arguments = parser.parse_args()
-    example = open_set_rows.build_example("time_detector")
+    example = build_example("time_detector")
     draw, results = next(open_set_rows.draws(arguments)), []
     with tempfile.TemporaryDirectory() as folder:
         rows = Path(folder, "rows.npz")

@@ -17,6 +17,8 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from cargo_examples import build_example
+
 ROOT = Path(__file__).resolve().parent.parent
 CORES = sorted(os.sched_getaffinity(0))
 JSONL_LINES = 30_000
@@ -35,16 +37,9 @@ def pe_files(folders: Iterable[Path]) -> list[Path]:
     return [path for path in paths if is_pe(path)] or sys.exit("found no PE files")
 
 
-def example(name: str) -> Path:
-    """Builds an example of kinless-features and gives its binary."""
-    command = ["cargo", "build", "--release", "--message-format=json", "-q", "--workspace", "--example", name]
-    messages = map(json.loads, subprocess.check_output(command, cwd=ROOT).splitlines())
-    return Path(next(message["executable"] for message in messages if message.get("executable")))
-
-
 def write_records(files: Sequence[Path], path: Path) -> None:
     """Writes the files' raw records as EMBER 2018 lays them out, over and over with new ids."""
-    records = [json.loads(line) for line in subprocess.check_output([example("records"), *files]).splitlines()]
+    records = [json.loads(line) for line in subprocess.check_output([build_example("records"), *files]).splitlines()]
     with path.open("w") as out:
         for index in range(JSONL_LINES):
             labels = {"sha256": f"{index:064x}", "appeared": "2018-01", "label": 1, "avclass": f"family{index % 10}"}
@@ -67,7 +62,7 @@ def peer(work: Callable[[bytes], object], inputs: Callable[[], Iterable[bytes]])
 
 def library(paths: Sequence[Path]) -> Timer:
     """Times kinless-features alone, on bytes that are already in memory."""
-    binary = example("speed")
+    binary = build_example("speed")
     return lambda: float(subprocess.check_output([binary, *paths]))
 
 

@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import open_set_rows
 import pandas as pd
+from cargo_examples import build_example
 from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.metrics import roc_auc_score
@@ -59,7 +60,7 @@ def main() -> None:
     open_set_rows.add_arguments(parser, rows=10_000, width=622)
     parser.add_argument("--trees", type=int, default=200)
     arguments = parser.parse_args()
-    example = open_set_rows.build_example("time_forest")
+    example = build_example("time_forest")
     rows = []
     for draw in open_set_rows.draws(arguments):
         for split in PEERS:

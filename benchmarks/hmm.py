@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import open_set_rows
 import pandas as pd
+from cargo_examples import build_example
 from hmmlearn.hmm import CategoricalHMM
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
@@ -116,7 +116,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--example", help="the built time_hmm, if cargo is not to build it")
     arguments = parser.parse_args()
-    example = arguments.example or open_set_rows.build_example("time_hmm")
+    example = arguments.example or build_example("time_hmm")
     opcodes = pd.read_csv(arguments.table).opcodes.dropna() if arguments.table else None
     with threadpool_limits(1):
         columns = {

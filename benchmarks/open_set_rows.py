@@ -1,8 +1,6 @@
 """Rows for the benchmarks: a table that the caller names, or generated families."""
 
 import argparse
-import json
-import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,14 +52,17 @@ def generated(rows: int, width: int, families: int) -> Draw:
     return Draw(x[:rows], labels[:rows].astype(np.uint32), x[rows:], np.where(labels < families, labels, -1)[rows:])
 
 
+def opcode_grams() -> TfidfVectorizer:
+    return TfidfVectorizer(ngram_range=(1, 3), max_features=1000, sublinear_tf=True, token_pattern=r"\S+")
+
+
 def load_draw(table: pd.DataFrame, roles: pd.Series) -> tuple[Rows, Labels]:
     """Scaled features and family codes, by role. `table` and `roles` are indexed by id."""
     rows = {role: table.loc[roles.index[roles == role]] for role in ROLES}
     families = pd.Index(sorted(rows["train"].family.unique()))
     y = {role: families.get_indexer(part.family) for role, part in rows.items()}
     if "opcodes" in table:
-        grams = TfidfVectorizer(ngram_range=(1, 3), max_features=1000, sublinear_tf=True, token_pattern=r"\S+")
-        grams.fit(rows["train"].opcodes)
+        grams = opcode_grams().fit(rows["train"].opcodes)
         x = {role: grams.transform(part.opcodes).toarray() for role, part in rows.items()}
     else:
         x = {role: part.select_dtypes("number").to_numpy(float) for role, part in rows.items()}
@@ -77,10 +78,3 @@ def read(table_path: Path, splits_path: Path, which: slice = slice(None)) -> Ite
     for name in splits.columns[which]:
         x, y = load_draw(table, splits[name])
         yield Draw(x["train"], y["train"].astype(np.uint32), np.r_[x["test"], x["unknown"]], np.r_[y["test"], y["unknown"]])
-
-
-def build_example(name: str) -> str:
-    """Builds one of the project's cargo examples, and returns its path."""
-    command = ["cargo", "build", "--release", "--message-format=json", "--workspace", "--example", name]
-    done = subprocess.run(command, cwd=Path(__file__).parent, check=True, stdout=subprocess.PIPE, text=True)
-    return str([path for line in done.stdout.splitlines() if (path := json.loads(line).get("executable"))][-1])

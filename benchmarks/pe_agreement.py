@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import pefile
-from features import example, pe_files
+from cargo_examples import build_example
+from features import pe_files
 
 # By default pefile stops at 8,192 imports and cuts names at 512 bytes, which large C++ libraries exceed.
 pefile.MAX_IMPORT_SYMBOLS = 1 << 16
@@ -121,7 +122,7 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="+", help="folders to search for PE files")
     files = pe_files(parser.parse_args().folders)
     agreeing = 0
-    for path, line in zip(files, subprocess.check_output([example("records"), *files]).splitlines(), strict=True):
+    for path, line in zip(files, subprocess.check_output([build_example("records"), *files]).splitlines(), strict=True):
         ours = json.loads(line)
         found = [text for field, theirs in peer_record(path).items() for text in differences(ours[field], theirs, field)]
         agreeing += not found
