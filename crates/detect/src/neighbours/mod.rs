@@ -1,24 +1,25 @@
 //! Exact nearest neighbours.
 //!
-//! A matrix product in f32 gives every pair's distance to within a known rounding error. Only the pairs that could
+//! Products of rounded rows give every pair's distance to within a known error. Only the pairs that could
 //! then be among the nearest are measured again, one by one in f64. The answer is that of measuring them all so:
 //! it does not depend on the batch, on the threads or on the processor's vector instructions.
 
+mod products;
+
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
+use std::sync::OnceLock;
 
 use kinless_core::{Result, ensure};
-use ndarray::linalg::general_mat_mul;
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::linear::{dot, same_size, squared_distance, unit_rows};
+use products::{Kernel, Panel, QUERIES, ROWS};
 
-/// The most queries and stored rows in one product.
-const TILE: (usize, usize) = (512, 512);
-/// Products that are ruled out by one vector comparison.
-const LANES: usize = 16;
+/// The most queries that pass over the stored rows together.
+const BLOCK: usize = 40 * QUERIES;
 
 pub(crate) fn check_k(k: usize) -> Result<()> {
     ensure((1..=10_000).contains(&k), "k", "from 1 to 10,000")
@@ -59,7 +60,7 @@ impl PartialOrd for Neighbour {
     }
 }
 
-/// Stored rows to search. Memory is one copy of them, and a megabyte per thread.
+/// Stored rows to search. Memory is one and a half copies of them.
 ///
 /// ```
 /// use kinless_detect::{Metric, Neighbour, Neighbours};
@@ -74,12 +75,20 @@ pub struct Neighbours {
     #[serde(with = "crate::packed")]
     rows: Array2<f32>,
     metric: Metric,
+    /// The rows rounded, and their floors. The first search makes them.
+    #[serde(skip)]
+    index: OnceLock<(Vec<Panel<ROWS>>, Vec<f32>)>,
 }
 
 impl Neighbours {
     /// Stores `rows`, which is `[rows, width]`.
     pub fn new(rows: ArrayView2<f32>, metric: Metric) -> Self {
-        Self { rows: prepared(rows, metric), metric }
+        Self { rows: prepared(rows, metric), metric, index: OnceLock::new() }
+    }
+
+    /// A stored row, at length 1 under [`Metric::Normalised`].
+    pub fn row(&self, row: usize) -> &[f32] {
+        self.rows.row(row).to_slice().expect("the rows are contiguous")
     }
 
     /// Each query's `k` nearest rows, nearest first; all of them, if fewer are stored.
@@ -95,11 +104,13 @@ impl Neighbours {
         summary: impl Fn(&[Neighbour]) -> T + Sync,
     ) -> Result<Vec<T>> {
         same_size("columns", self.rows.ncols(), queries.ncols())?;
-        let floors: Vec<f32> = slices(self.rows.view()).map(|row| self.floor(row)).collect();
+        let floors = || slices(self.rows.view()).map(|row| self.floor(row)).collect();
+        let (panels, floors) = self.index.get_or_init(|| (Panel::all(self.rows.view()), floors()));
         // Equal blocks, and the same number of them for each thread.
-        let blocks = queries.nrows().div_ceil(TILE.0).max(1).next_multiple_of(rayon::current_num_threads());
-        let blocks: Vec<_> = queries.axis_chunks_iter(Axis(0), queries.nrows().div_ceil(blocks).max(LANES)).collect();
-        let search = |block| self.search(prepared(block, self.metric).view(), k, &floors);
+        let blocks = queries.nrows().div_ceil(BLOCK).max(1).next_multiple_of(rayon::current_num_threads());
+        let size = queries.nrows().div_ceil(blocks).max(1).next_multiple_of(QUERIES);
+        let blocks: Vec<_> = queries.axis_chunks_iter(Axis(0), size).collect();
+        let search = |block| self.search(prepared(block, self.metric).view(), k, panels, floors);
         let found = blocks.into_par_iter().with_max_len(1).flat_map_iter(search);
         Ok(found.map(|nearest| summary(&nearest)).collect())
     }
@@ -111,22 +122,21 @@ impl Neighbours {
 
     /// `floor(query) + floor(row) - query · row` never exceeds the cost, however f32 rounds it.
     fn floor(&self, row: &[f32]) -> f32 {
-        // A product of n terms is off by at most n · ε/2 · ‖query‖ · ‖row‖ ≤ n · ε/2 · (‖query‖² + ‖row‖²) / 2.
-        // Twice that, and a few terms more, covers the roundings after it.
-        let error = (row.len() + 8) as f64 * f64::from(f32::EPSILON);
+        // Each rounding is off by at most ε/2 · ‖query‖ · ‖row‖ ≤ ε/2 · (‖query‖² + ‖row‖²) / 2, and there are few.
+        let error = 16.0 * f64::from(f32::EPSILON);
         let (weight, squared) = (f64::from(self.metric != Metric::InnerProduct), dot(row, row));
         // Where the product could overflow, nothing is ruled out.
         if squared < 1e37 { ((weight - error) * squared / 2.0) as f32 - f32::MIN_POSITIVE } else { f32::NEG_INFINITY }
     }
 
-    fn search(&self, queries: ArrayView2<f32>, k: usize, floors: &[f32]) -> Vec<Vec<Neighbour>> {
+    fn search(&self, queries: ArrayView2<f32>, k: usize, panels: &[Panel<ROWS>], floors: &[f32]) -> Vec<Vec<Neighbour>> {
         let mut lists: Vec<Shortlist> = slices(queries).map(|query| Shortlist::new(self, query, k)).collect();
-        let mut buffer = Array2::zeros((queries.nrows(), TILE.1.min(floors.len())));
-        for (tile, first) in self.rows.axis_chunks_iter(Axis(0), TILE.1).zip((0..).step_by(TILE.1)) {
-            let mut products = buffer.slice_mut(s![.., ..tile.nrows()]);
-            general_mat_mul(1.0, &queries, &tile.t(), 0.0, &mut products);
-            for (list, products) in lists.iter_mut().zip(slices(products.view())) {
-                list.scan(first, &floors[first..first + tile.nrows()], products);
+        let (queries, kernel) = (Panel::all(queries), Kernel::fastest());
+        for ((rows, floors), first) in panels.iter().zip(floors.chunks(ROWS)).zip((0..).step_by(ROWS)) {
+            for (queries, lists) in queries.iter().zip(lists.chunks_mut(QUERIES)) {
+                for (list, products) in lists.iter_mut().zip(&kernel.bounds(queries, rows)) {
+                    list.scan(first, floors, products);
+                }
             }
         }
         lists.into_iter().map(Shortlist::finish).collect()
@@ -157,27 +167,24 @@ impl<'a> Shortlist<'a> {
         Self { stored, query, floor: stored.floor(query), k, heap: BinaryHeap::new(), limit: f32::INFINITY }
     }
 
-    /// Looks at the stored rows from `first` on, given their floors and their products with the query.
-    fn scan(&mut self, first: usize, floors: &[f32], products: &[f32]) {
-        let lanes = floors.chunks(LANES).zip(products.chunks(LANES));
-        for ((floors, products), first) in lanes.zip((first..).step_by(LANES)) {
-            if let (Some(floors), Some(products)) = (floors.first_chunk::<LANES>(), products.first_chunk::<LANES>())
-                && (0..LANES).fold(true, |all, lane| all & (floors[lane] - products[lane] > self.limit))
-            {
-                continue;
-            }
-            for ((floor, product), row) in floors.iter().zip(products).zip(first..) {
-                let ruled_out = floor - product > self.limit;
-                if !ruled_out {
-                    self.measure(row);
-                }
+    /// Looks at the stored rows from `first` on, given their floors and bounds on their products with the query.
+    fn scan(&mut self, first: usize, floors: &[f32], products: &[f32; ROWS]) {
+        // This first look has no branch, so it takes a few vector instructions.
+        if let Some(floors) = floors.first_chunk::<ROWS>()
+            && (0..ROWS).fold(true, |all, lane| all & (floors[lane] - products[lane] > self.limit))
+        {
+            return;
+        }
+        for ((floor, product), row) in floors.iter().zip(products).zip(first..) {
+            let ruled_out = floor - product > self.limit;
+            if !ruled_out {
+                self.measure(row);
             }
         }
     }
 
     fn measure(&mut self, row: usize) {
-        let values = self.stored.rows.row(row).to_slice().expect("the rows are contiguous");
-        let neighbour = Neighbour { row, distance: self.stored.cost(self.query, values) };
+        let neighbour = Neighbour { row, distance: self.stored.cost(self.query, self.stored.row(row)) };
         if self.heap.len() < self.k {
             self.heap.push(neighbour);
         } else if let Some(mut furthest) = self.heap.peek_mut()
