@@ -77,8 +77,8 @@ fn a_run_fails_with_its_endpoint_and_resumes_without_repeating_a_call() {
     let requests = endpoint.requests();
     let answered: Vec<String> =
         requests[..40].iter().chain(&requests[before..]).map(|it| it.body.to_string()).collect();
-    // 150 samples and three models, although two methods ask `shy` at the same time.
-    assert_eq!((answered.len(), answered.iter().collect::<BTreeSet<_>>().len()), (450, 450));
+    // Three models are asked about all samples but the 48 that train, although two methods ask `shy` at the same time.
+    assert_eq!((answered.len(), answered.iter().collect::<BTreeSet<_>>().len()), (306, 306));
     assert!(requests[0].message().ends_with(r#"is which of ["ant", "bee", "cat", "dog"]?"#));
 
     let results = desk.rows("out/results.csv");
@@ -109,6 +109,7 @@ fn a_saved_model_sends_samples_only_where_its_user_says() {
     let proxy = theirs.url().replace("/v1", "");
     let said = exits(0, desk.command(predict).env("KINLESS_LLM_URL", ours.url()).env("ALL_PROXY", proxy));
     assert_eq!(rows(&said.out)[0]["predicted"], "bee");
+    assert_says(&at(&ours, &desk, 2, &format!("{predict} --group")).err, &["cannot group"]);
     assert_says(&said.err, &[&format!("asking keen at {}", ours.url().replace("/v1", ""))]);
 
     desk.write("secret.toml", "prompt.user = 'secret {sample}'");

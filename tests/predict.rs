@@ -111,3 +111,16 @@ fn with_no_unknown_family_a_model_knows_them_all() {
     assert_eq!([&results["c_acc"], &results["d_acc"], &results["auroc"]], ["100", "", ""]);
     assert_eq!(kinless::SavedModel::load(desk.path("out").join(&results["model"])).unwrap().families(), FAMILIES);
 }
+
+#[test]
+fn a_doubtful_decimal_mark_is_asked_for() {
+    let desk = Desk::new(&[DATA, TREES]);
+    desk.run("out", &[]).unwrap();
+    let table = |cell: &str| format!("x0;x1;x2;x3;x4;x5;x6;x7;x8;x9\n{cell};{cell};0;0;0;0;0;0;0;0\n");
+    let predict = "predict out/checkpoints/trees-draw0 new.csv --format csv";
+    desk.write("new.csv", table("3.5"));
+    let plain = desk.ok(predict).out;
+    desk.write("new.csv", table("3,500"));
+    assert_says(&desk.exits(1, predict).err, &["--decimal"]);
+    assert_eq!(desk.ok(&format!("{predict} --decimal ,")).out, plain);
+}

@@ -41,6 +41,16 @@ fn the_seed_data_and_split_are_swept_and_the_resolved_experiment_repeats_them() 
 }
 
 #[test]
+fn two_protocols_are_never_pooled_into_one_mean() {
+    let desk = Desk::new(&[DATA, TREES, "[sweep]\nseed = [1, 2]\nsplit.copies = ['random', 'together']\n"]);
+    let table = desk.ok("run e.toml --out out").out;
+    let rows: Vec<Vec<&str>> = table.lines().skip(1).map(|line| line.split_whitespace().take(3).collect()).collect();
+    let row = |method| [method, "max-softmax", "2"];
+    assert_eq!(rows, [row("trees(split.copies=random)"), row("trees(split.copies=together)")]);
+    assert!(!desk.read("out/report.html").contains("lack a draw"));
+}
+
+#[test]
 fn a_preset_can_be_swept() {
     let method = "[[method]]\nname = 'any'\npreset = 'mlp'\nepochs = 1\nmin_steps = 1\n";
     let desk = Desk::new(&[DATA, method, "[sweep]\nmethod.any.preset = ['mlp', 'cnn']\n"]);

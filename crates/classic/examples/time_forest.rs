@@ -41,7 +41,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut out = NpzWriter::new(File::create(out)?);
     out.add_array("logits", &logits)?;
     out.add_array("seconds", &array![fitted, predicted - fitted])?;
-    out.add_array("bytes", &arr0(model.save()?.entries.values().map(Vec::len).sum::<usize>() as u64))?;
+    out.add_array("bytes", &arr0(model.save()?.size() as u64))?;
     out.finish()?;
     Ok(())
 }

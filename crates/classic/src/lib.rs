@@ -13,7 +13,6 @@ use kinless_core::{Classifier, Registry};
 
 pub use forest::{Forest, Split};
 pub use taxonomy::{Taxon, Taxonomy};
-pub use vote::log_share;
 
 /// Adds this crate's classifiers.
 pub fn register(registry: Registry) -> Registry {

@@ -1,6 +1,5 @@
 //! Classifiers that are trained apart and then combined: all that the ensemble and the vote have in common.
 
-use std::collections::HashSet;
 use std::sync::Mutex;
 
 use kinless_core::record::Exhibits;
@@ -8,40 +7,78 @@ use kinless_core::{
     Archive, Choice, Classifier, Error, InputKind, Inputs, Model, Need, Outputs, Part, Registry, Result, Seed, Session,
     Training, ensure,
 };
+use ndarray::Array2;
 use rayon::prelude::*;
 
-/// At least one classifier. Each method stands for the [`Classifier`] method of its name.
-pub(crate) struct Members(Vec<Part<dyn Classifier>>);
-
-impl Members {
-    /// Builds the list that stands under the key `members`.
-    pub(crate) fn build(choices: &mut [Choice], registry: &Registry) -> Result<Self> {
-        ensure(!choices.is_empty(), "members", "a list of at least one classifier")?;
-        registry.build_all("members", choices).map(Self)
+/// The checked settings of a way to join members' outputs.
+pub(crate) trait Joining: Send + Sync + 'static {
+    /// Whether it fits anything on [`Training::tuning`].
+    fn uses_validation(&self) -> bool {
+        false
     }
 
-    pub(crate) fn accepts(&self, kind: InputKind, outliers: bool) -> Result<()> {
-        self.0.iter().enumerate().try_for_each(|(index, member)| {
+    /// Refuses families that it cannot join, before any member trains.
+    fn accepts(&self, _families: &[String]) -> Result<()> {
+        Ok(())
+    }
+
+    fn fit(&self, members: &Models, training: Training) -> Result<Box<dyn Joint>>;
+
+    fn load(&self, archive: &Archive) -> Result<Box<dyn Joint>>;
+}
+
+/// A fitted [`Joining`].
+pub(crate) trait Joint: Send + Sync {
+    /// `[rows, families]`, as each member's are.
+    fn logits(&self, members: &[Outputs]) -> Result<Array2<f32>>;
+
+    fn save(&self) -> Result<Archive> {
+        Ok(Archive::default())
+    }
+}
+
+/// The classifier that joins the list under the key `members`.
+pub(crate) fn build(choices: &mut [Choice], joining: impl Joining, registry: &Registry) -> Result<Box<dyn Classifier>> {
+    ensure(!choices.is_empty(), "members", "a list of at least one classifier")?;
+    Ok(Box::new(Members { parts: registry.build_all("members", choices)?, joining }))
+}
+
+struct Members<J> {
+    parts: Vec<Part<dyn Classifier>>,
+    joining: J,
+}
+
+impl<J: Joining> Classifier for Members<J> {
+    fn accepts(&self, kind: InputKind, outliers: bool) -> Result<()> {
+        self.parts.iter().enumerate().try_for_each(|(index, member)| {
             member.accepts(kind, outliers).map_err(|error| error.under(index).under("members"))
         })
     }
 
-    pub(crate) fn members(&self) -> Vec<&dyn Classifier> {
-        self.0.iter().map(|member| &**member as &dyn Classifier).collect()
+    /// Embeddings, leaves and the like belong to the members.
+    fn offers(&self) -> Vec<Need> {
+        Vec::new()
     }
 
-    pub(crate) fn uses_validation(&self) -> bool {
-        self.0.iter().any(|member| member.uses_validation())
+    fn members(&self) -> Vec<&dyn Classifier> {
+        self.parts.iter().map(|member| &**member as &dyn Classifier).collect()
     }
 
-    /// Members see prefixes of a row, so the one that tells the fewest rows apart speaks for all.
-    pub(crate) fn fingerprints(&self, inputs: &Inputs) -> Option<Vec<u128>> {
-        let distinct = |hashes: &Vec<u128>| hashes.iter().collect::<HashSet<_>>().len();
-        self.0.iter().filter_map(|member| member.fingerprints(inputs)).min_by_key(distinct)
+    fn uses_validation(&self) -> bool {
+        self.joining.uses_validation() || self.parts.iter().any(|member| member.uses_validation())
     }
 
-    pub(crate) fn fit(&self, training: Training) -> Result<Models> {
-        let percents = Mutex::new(vec![0; self.0.len()]);
+    /// Two rows look the same to the whole only if they do to every member.
+    fn fingerprints(&self, inputs: &Inputs) -> Option<Vec<u128>> {
+        self.parts.iter().try_fold(vec![0u128; inputs.len()], |all, member| {
+            let own = member.fingerprints(inputs)?;
+            Some(all.into_iter().zip(own).map(|(all, own)| all.wrapping_mul(31).wrapping_add(own)).collect())
+        })
+    }
+
+    fn fit(&self, training: Training) -> Result<Box<dyn Model>> {
+        self.joining.accepts(training.families)?;
+        let percents = Mutex::new(vec![0; self.parts.len()]);
         let fit = |(index, member): (usize, &Part<dyn Classifier>)| {
             member.fit(Training {
                 tuning: training.tuning.filter(|_| member.uses_validation()),
@@ -50,13 +87,14 @@ impl Members {
                 ..training
             })
         };
-        let models: Vec<_> = self.0.par_iter().with_max_len(1).enumerate().map(fit).collect();
-        models.into_iter().collect::<Result<_>>().map(Models)
+        let models: Vec<_> = self.parts.par_iter().with_max_len(1).enumerate().map(fit).collect();
+        let models = Models(models.into_iter().collect::<Result<_>>()?);
+        Ok(Box::new(Fitted { joint: self.joining.fit(&models, training)?, models }))
     }
 
-    pub(crate) fn load(&self, archive: &Archive, session: &dyn Session) -> Result<Models> {
-        let models = self.0.iter().enumerate().map(|(index, it)| it.load(&archive.folder(&folder(index)), session));
-        models.collect::<Result<_>>().map(Models)
+    fn load(&self, archive: &Archive, session: &dyn Session) -> Result<Box<dyn Model>> {
+        let models = self.parts.iter().enumerate().map(|(index, it)| it.load(&archive.folder(&folder(index)), session));
+        Ok(Box::new(Fitted { models: Models(models.collect::<Result<_>>()?), joint: self.joining.load(archive)? }))
     }
 }
 
@@ -92,7 +130,7 @@ impl Session for MemberSession<'_> {
     }
 }
 
-/// Fitted [`Members`].
+/// Fitted members.
 pub(crate) struct Models(Vec<Box<dyn Model>>);
 
 impl Models {
@@ -104,14 +142,26 @@ impl Models {
         }
         Ok(members)
     }
+}
 
-    pub(crate) fn save(&self) -> Result<Archive> {
-        let mut models = self.0.iter().enumerate();
-        models.try_fold(Archive::default(), |all, (index, model)| Ok(all.with_folder(&folder(index), model.save()?)))
+struct Fitted {
+    models: Models,
+    joint: Box<dyn Joint>,
+}
+
+impl Model for Fitted {
+    fn outputs(&self, inputs: &Inputs, needs: &[Need]) -> Result<Outputs> {
+        let members = self.models.outputs(inputs, needs)?;
+        Ok(Outputs { logits: self.joint.logits(&members)?, members, ..Outputs::default() })
+    }
+
+    fn save(&self) -> Result<Archive> {
+        let mut models = self.models.0.iter().enumerate();
+        models.try_fold(self.joint.save()?, |all, (index, model)| Ok(all.with_folder(&folder(index), model.save()?)))
     }
 
     /// Those of the first member that has any.
-    pub(crate) fn exhibits(&self) -> Exhibits {
-        self.0.iter().map(|model| model.exhibits()).find(|it| *it != Exhibits::default()).unwrap_or_default()
+    fn exhibits(&self) -> Exhibits {
+        self.models.0.iter().map(|model| model.exhibits()).find(|it| *it != Exhibits::default()).unwrap_or_default()
     }
 }

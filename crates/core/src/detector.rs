@@ -17,7 +17,7 @@ pub struct Observed<'a> {
 /// All that a detector may be fitted on. Test and unknown rows have no place here.
 #[derive(Clone, Copy)]
 pub struct Known<'a> {
-    /// The rows that the classifier was trained on.
+    /// The rows that the classifier was trained on. There may be none unless [`Detector::uses_training`].
     pub train: Observed<'a>,
     /// Validation rows that the threshold will not see. `None` unless [`Detector::uses_validation`].
     pub tuning: Option<Observed<'a>>,
@@ -40,6 +40,11 @@ pub trait Detector: Component {
     /// What it reads beyond the logits. A classifier without it is refused before any training.
     fn needs(&self) -> Vec<Need> {
         Vec::new()
+    }
+
+    /// Whether it fits anything on [`Known::train`]. If none does, a language model is never asked about those rows.
+    fn uses_training(&self) -> bool {
+        true
     }
 
     /// Whether it fits anything on [`Known::tuning`].
@@ -71,6 +76,11 @@ pub trait AnyDetector: Send + Sync {
             }
             None => Ok(()),
         }
+    }
+
+    /// As [`Detector::uses_training`].
+    fn uses_training(&self) -> bool {
+        true
     }
 
     /// As [`Detector::uses_validation`].
@@ -133,6 +143,10 @@ impl<D: Detector> Build<dyn AnyDetector> for D {
 impl<D: Detector> AnyDetector for Erased<D> {
     fn needs(&self) -> Vec<Need> {
         self.0.needs()
+    }
+
+    fn uses_training(&self) -> bool {
+        self.0.uses_training()
     }
 
     fn uses_validation(&self) -> bool {

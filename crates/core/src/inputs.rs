@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use ndarray::{Array2, Axis};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+use xxhash_rust::xxh3::xxh3_128;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Sequences};
 
 /// The input of each row.
 #[derive(Debug, Clone, PartialEq)]
@@ -61,33 +61,6 @@ pub struct FeatureGroup {
     pub name: String,
     /// Its columns.
     pub columns: std::ops::Range<usize>,
-}
-
-/// Token sequences, as indices into a table of names.
-///
-/// The table spells out every row's tokens, test rows included. It is no fitted vocabulary:
-/// a model keeps the names that it met in training, never these indices.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Sequences {
-    /// The distinct tokens.
-    pub names: Arc<Vec<String>>,
-    /// One sequence per row.
-    pub rows: Vec<Arc<[u32]>>,
-}
-
-impl Sequences {
-    /// A hash of the first `length` tokens of each row.
-    pub fn fingerprints(&self, length: usize) -> Vec<u128> {
-        let hash = |row: &Arc<[u32]>| {
-            let mut hash = Xxh3::new();
-            for &token in row.iter().take(length) {
-                hash.update(self.names[token as usize].as_bytes());
-                hash.update(b" ");
-            }
-            hash.digest128()
-        };
-        self.rows.iter().map(hash).collect()
-    }
 }
 
 impl Inputs {

@@ -140,6 +140,11 @@ pub fn argmax<T: PartialOrd + Copy>(values: ArrayView1<T>) -> usize {
     (1..values.len()).fold(0, |best, index| if values[index] > values[best] { index } else { best })
 }
 
+/// The logit of a share of the votes. It is finite for a family that got none.
+pub fn log_share(share: f64) -> f32 {
+    (share + 1e-6).ln() as f32
+}
+
 /// `ln Σ exp(value)`, without overflow.
 pub fn log_sum_exp(values: impl Iterator<Item = f64> + Clone) -> f64 {
     let top = values.clone().fold(f64::NEG_INFINITY, f64::max);

@@ -60,6 +60,10 @@ pub struct FamilySummary {
 pub struct DrawSummary {
     /// Such as `draw0`.
     pub name: String,
+    /// The swept settings that keep its results apart from other draws', such as `(split.copies=random)`.
+    /// It ends the names of its methods.
+    #[serde(default)]
+    pub condition: String,
     /// A hash of which id has which role, in hex. Draws of two runs are paired when it and the data's checksum match.
     pub checksum: String,
     /// The known families.

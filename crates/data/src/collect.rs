@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use kinless_core::{Error, FeatureSet, InputKind, Inputs, Intake, Result};
+use kinless_core::{Error, FeatureSet, InputKind, Inputs, Intake, Result, Tokens};
 
 use crate::ordered::Sink;
-use crate::rows::{Rows, Sample, Tokens, add, leave_out, matrix, thin};
+use crate::rows::{Rows, Sample, add, leave_out, matrix, thin};
 use crate::target::describe;
 use crate::text::quote;
 
@@ -131,7 +131,7 @@ impl Table {
         self.values.shrink_to_fit();
         let inputs = match self.kind {
             Some(InputKind::Matrix) => matrix(self.values, &self.features),
-            Some(InputKind::Opcodes) => self.tokens.finish(),
+            Some(InputKind::Opcodes) => Inputs::Opcodes(self.tokens.finish()),
             Some(InputKind::Files) => Inputs::Files(self.files),
             Some(InputKind::Text) | None => Inputs::Text(self.texts),
         };

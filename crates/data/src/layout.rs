@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use kinless_core::{Error, InputKind, Inputs, Result};
+use kinless_core::{Error, InputKind, Inputs, Result, Tokens};
 use kinless_features::fold622;
 
 use crate::columns::{Field, canonical, fields, is_index, is_reserved, require_chosen};
 use crate::readers::Request;
-use crate::rows::{Rows, Sample, Tokens, matrix};
+use crate::rows::{Rows, Sample, matrix};
 use crate::target::{Plan, Target};
 use crate::text::quote;
 use crate::{Features, Missing};
@@ -176,7 +176,7 @@ impl Builder<'_> {
     /// The batch.
     pub fn finish(self) -> Rows {
         let inputs = match self.layout.kind {
-            InputKind::Opcodes => self.tokens.finish(),
+            InputKind::Opcodes => Inputs::Opcodes(self.tokens.finish()),
             InputKind::Text => Inputs::Text(self.texts),
             _ if self.layout.plan.fold => {
                 let folded = self.values.chunks(self.layout.numeric.len()).flat_map(fold622);

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kinless_core::{Error, FeatureSet, Inputs, Intake, Matrix, Sequences};
+use kinless_core::{Error, FeatureSet, Inputs, Intake, Matrix};
 use ndarray::Array2;
 
 /// The label of harmless samples, in any case.
@@ -105,46 +105,4 @@ pub fn matrix(values: Vec<f32>, features: &Arc<FeatureSet>) -> Inputs {
     let width = features.columns.len();
     let values = Array2::from_shape_vec((values.len() / width, width), values).expect("whole rows");
     Inputs::Matrix(Matrix { values, features: features.clone() })
-}
-
-/// Numbers tokens in the order in which they first appear.
-#[derive(Debug, Default)]
-pub struct Tokens {
-    numbers: foldhash::HashMap<String, u32>,
-    names: Vec<String>,
-    /// The sequences so far.
-    pub rows: Vec<Arc<[u32]>>,
-}
-
-impl Tokens {
-    /// The number of `name`.
-    pub fn number(&mut self, name: &str) -> u32 {
-        self.numbers.get(name).copied().unwrap_or_else(|| {
-            let number = self.names.len() as u32;
-            self.names.push(name.into());
-            self.numbers.insert(name.into(), number);
-            number
-        })
-    }
-
-    /// Adds a sequence.
-    pub fn push<'a>(&mut self, names: impl Iterator<Item = &'a str>) {
-        let row = names.map(|name| self.number(name)).collect();
-        self.rows.push(row);
-    }
-
-    /// Adds sequences that were numbered apart.
-    pub fn append(&mut self, other: &Sequences) {
-        let mut known = vec![None; other.names.len()];
-        for row in &other.rows {
-            let mut renumber = |old: usize| *known[old].get_or_insert_with(|| self.number(&other.names[old]));
-            let row = row.iter().map(|&old| renumber(old as usize)).collect();
-            self.rows.push(row);
-        }
-    }
-
-    /// The sequences, with their names.
-    pub fn finish(self) -> Inputs {
-        Inputs::Opcodes(Sequences { names: Arc::new(self.names), rows: self.rows })
-    }
 }

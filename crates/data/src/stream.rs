@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::collect::in_batches;
 use crate::readers::{self, Request};
 use crate::target::{Target, describe};
-use crate::{DataSettings, Features, LoadOptions, Missing};
+use crate::{DataSettings, Decimal, Features, LoadOptions, Missing};
 
 /// The settings of a model's training data that hold for new samples too.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -17,11 +17,22 @@ pub struct Reading {
     max_opcodes: usize,
     id_column: Option<String>,
     missing: Missing,
+    /// It belongs to a file, not to a model: the next table may come from another locale.
+    #[serde(skip)]
+    decimal: Option<Decimal>,
 }
 
 impl From<&DataSettings> for Reading {
     fn from(settings: &DataSettings) -> Self {
-        Self { max_opcodes: settings.max_opcodes, id_column: settings.id_column.clone(), missing: settings.missing }
+        let DataSettings { max_opcodes, missing, .. } = *settings;
+        Self { max_opcodes, id_column: settings.id_column.clone(), missing, decimal: None }
+    }
+}
+
+impl Reading {
+    /// The same, for tables with this decimal mark.
+    pub fn with_decimal(self, decimal: Option<Decimal>) -> Self {
+        Self { decimal, ..self }
     }
 }
 
@@ -52,8 +63,8 @@ pub fn stream(
     options: &LoadOptions,
     mut take: impl FnMut(Batch) -> Result<()>,
 ) -> Result<()> {
-    let Reading { max_opcodes, id_column, missing } = reading.clone();
-    let mut settings = DataSettings { max_opcodes, id_column, missing, ..DataSettings::default() };
+    let Reading { max_opcodes, id_column, missing, decimal } = reading.clone();
+    let mut settings = DataSettings { max_opcodes, id_column, missing, decimal, ..DataSettings::default() };
     let same = |features: &FeatureSet| Target::of_width(features.columns.len()).find(|it| *it.features() == *features);
     settings.features = match (kind, features.and_then(same)) {
         (InputKind::Opcodes, _) => Some(Features::Opcodes),

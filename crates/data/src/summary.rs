@@ -54,7 +54,7 @@ pub fn summarise_draw(dataset: &Dataset, draw: &Draw) -> DrawSummary {
         known: names(Role::Train),
         unknown: names(Role::Unknown),
         rows: Role::ALL.map(|role| draw.roles.iter().filter(|&&it| it == Some(role)).count()),
-        windows: Vec::new(),
+        ..DrawSummary::default()
     }
 }
 

@@ -7,6 +7,7 @@
 //! one of those that come close.
 
 use kinless_core::{Calibration, Component, Error, Rehearsal, Result, Threshold, ThresholdRule};
+use ndarray::Array1;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -34,13 +35,10 @@ impl ThresholdRule for Balanced {
     }
 
     fn calibrate(&self, rehearsals: &[Rehearsal], calibration: Calibration) -> Result<Threshold> {
-        let usable: Vec<&Rehearsal> = rehearsals.iter().filter(|it| !it.known.is_empty()).collect();
-        if usable.is_empty() {
-            return Err(Error::failed("there are too few validation rows to hide families in turn"));
-        }
         let rule = |step: usize| Acceptance { accept: step as f64 / STEPS as f64, per_family: false };
-        let mean = |step| usable.iter().filter_map(|it| d_acc(it, &rule(step))).sum::<f64>() / usable.len() as f64;
-        let means: Vec<f64> = (1..STEPS).map(mean).collect();
+        let mean = |step| Array1::from_iter(rehearsals.iter().filter_map(|it| d_acc(it, &rule(step)))).mean();
+        let means: Option<Vec<f64>> = (1..STEPS).map(mean).collect();
+        let means = means.ok_or_else(|| Error::failed("there are too few validation rows to hide families in turn"))?;
         let best = means.iter().copied().fold(0.0, f64::max);
         let good: Vec<usize> = (1..STEPS).filter(|step| means[step - 1] >= best - TOLERANCE).collect();
         rule(good[(good.len() - 1) / 2]).calibrate(&[], calibration)

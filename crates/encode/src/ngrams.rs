@@ -1,8 +1,8 @@
 //! Opcode n-grams, weighted by TF-IDF: `(1 + ln count) · (1 + ln((1 + rows) / (1 + rows with it)))`, each row at unit length.
 
+use foldhash::HashMap;
 use kinless_core::{Error, Result, Sequences};
 use ndarray::Array2;
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Encoding;
@@ -22,12 +22,7 @@ pub(crate) struct Ngrams {
 
 impl Ngrams {
     pub(crate) fn fit(train: &Sequences, settings: &Encoding) -> Result<Self> {
-        let length = settings.length.unwrap_or(usize::MAX);
-        let mut met = vec![false; train.names.len()];
-        train.rows.iter().flat_map(|row| row.iter().take(length)).for_each(|&token| met[token as usize] = true);
-        let mut tokens: Vec<String> =
-            train.names.iter().zip(met).filter(|(_, met)| *met).map(|(name, _)| name.clone()).collect();
-        tokens.sort();
+        let tokens = train.alphabet(settings.length.unwrap_or(usize::MAX));
         if tokens.is_empty() || tokens.len() > usize::from(u16::MAX) {
             return Err(Error::failed(format!(
                 "the training rows hold {} distinct opcodes; 1 to 65,535 are needed",
@@ -37,7 +32,7 @@ impl Ngrams {
         let mut fitted = Self { tokens, grams: Vec::new(), idf: Vec::new(), length: settings.length };
 
         // Per n-gram: occurrences, rows that hold it, and the last such row.
-        let mut counts: FxHashMap<u128, (u64, u32, usize)> = FxHashMap::default();
+        let mut counts: HashMap<u128, (u64, u32, usize)> = HashMap::default();
         fitted.each_gram(train, settings.ngram, |row, gram| {
             let (total, rows, last) = counts.entry(gram).or_insert((0, 0, usize::MAX));
             *total += 1;
@@ -58,7 +53,7 @@ impl Ngrams {
 
     pub(crate) fn encode(&self, sequences: &Sequences) -> Array2<f32> {
         let pack = |codes: &Vec<u16>| codes.iter().rev().fold(0, |gram, &code| gram << 16 | u128::from(code));
-        let columns: FxHashMap<u128, usize> = self.grams.iter().map(pack).zip(0..).collect();
+        let columns: HashMap<u128, usize> = self.grams.iter().map(pack).zip(0..).collect();
         let longest = self.grams.iter().map(Vec::len).max().unwrap_or(0);
         let mut values = Array2::<f32>::zeros((sequences.rows.len(), self.grams.len()));
         self.each_gram(sequences, longest, |row, gram| {
@@ -84,8 +79,7 @@ impl Ngrams {
 
     /// Visits the grams that end at each token, shortest first, until `visit` returns false.
     fn each_gram(&self, sequences: &Sequences, longest: usize, mut visit: impl FnMut(usize, u128) -> bool) {
-        let codes: Vec<u16> =
-            sequences.names.iter().map(|name| self.tokens.binary_search(name).map_or(0, |at| at as u16 + 1)).collect();
+        let codes = sequences.codes(&self.tokens);
         for (row, tokens) in sequences.rows.iter().enumerate() {
             let (mut window, mut familiar) = (0u128, 0);
             for &token in tokens.iter().take(self.length.unwrap_or(usize::MAX)) {

@@ -1,7 +1,7 @@
 //! An [`Archive`] on disk: an uncompressed zip, whose checksums reveal damage.
 
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, Read, Write};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
 use kinless_core::{Archive, Error, Result};
@@ -10,16 +10,16 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 /// Writes atomically. Equal archives give equal files.
 pub(crate) fn write(path: &Path, archive: &Archive) -> Result<()> {
-    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    let pack = move || -> io::Result<Vec<u8>> {
+    let pack = |file: &mut BufWriter<File>| -> io::Result<()> {
+        let mut zip = ZipWriter::new(file);
         for (name, bytes) in &archive.entries {
             let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored);
             zip.start_file(name, options.large_file(bytes.len() >= u32::MAX as usize))?;
             zip.write_all(bytes)?;
         }
-        Ok(zip.finish()?.into_inner())
+        Ok(zip.finish().map(drop)?)
     };
-    crate::run::write_file(path, &pack().map_err(Error::io(path))?)
+    kinless_data::write_atomically(path, |file| pack(file).map_err(Error::io(path)))
 }
 
 pub(crate) fn read(path: &Path) -> Result<Archive> {
@@ -40,7 +40,7 @@ pub(crate) fn read(path: &Path) -> Result<Archive> {
             let mut bytes = Vec::with_capacity(entry.size().min(room) as usize);
             let length = (&mut entry).take(room + 1).read_to_end(&mut bytes)?;
             room = room.checked_sub(length as u64).ok_or_else(|| io::Error::other("it expands past its own size"))?;
-            archive.entries.insert(String::from_utf8_lossy(entry.name_raw()).into_owned(), bytes);
+            archive = archive.with_bytes(&String::from_utf8_lossy(entry.name_raw()), bytes);
         }
         Ok(archive)
     };

@@ -7,9 +7,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use kinless_core::{
-    AnyScorer, Dataset, Draw, Error, Family, Inputs, Known, Label, Labelled, Model, Need, Observed, Outputs, Rehearsal,
-    Result, Role, Seed, Session, Training,
+    AnyScorer, Classifier, Dataset, Draw, Error, Family, Inputs, Known, Label, Labelled, Model, Need, Observed,
+    Outputs, Rehearsal, Result, Role, Seed, Session, Training,
 };
+use ndarray::Array2;
 use rand::seq::SliceRandom;
 
 use crate::experiment::{Method, NamedDetector};
@@ -30,7 +31,7 @@ pub(crate) struct Fitted<'a> {
     pub(crate) model: Box<dyn Model>,
     pub(crate) train_s: f64,
     pub(crate) needs: Vec<Need>,
-    /// The outputs on the training rows.
+    /// The outputs on the training rows; on none, if no detector reads them and there is no embedding to save.
     pub(crate) train: Outputs,
     /// Validation rows for fitting and for calibrating, where something is fitted on them.
     halves: [Vec<usize>; 2],
@@ -44,6 +45,10 @@ pub(crate) struct Fitted<'a> {
 
 fn select(rows: &Labelled, picked: &[usize]) -> Labelled {
     Labelled { inputs: rows.inputs.select(picked), labels: picked.iter().map(|&row| rows.labels[row]).collect() }
+}
+
+fn has_embedding(classifier: &dyn Classifier) -> bool {
+    classifier.offers().contains(&Need::Embedding) || classifier.members().into_iter().any(has_embedding)
 }
 
 /// Turns a panic, such as LibTorch running out of memory, into the failure of one trial or detector.
@@ -180,7 +185,11 @@ impl<'a> Fitted<'a> {
         })?;
         let train_s = started.elapsed().as_secs_f64();
         let needs: Vec<Need> = method.detectors.iter().flat_map(|named| named.detector.needs()).collect();
-        let train = model.outputs(&rows.train.inputs, &needs)?;
+        let read = method.detectors.iter().any(|named| named.detector.uses_training());
+        let train = match read || has_embedding(&*method.classifier) {
+            true => model.outputs(&rows.train.inputs, &needs)?,
+            false => Outputs { logits: Array2::zeros((0, rows.families.len())), ..Outputs::default() },
+        };
         let tuning =
             tuning.map(|rows| model.outputs(&rows.inputs, &needs).map(|outputs| (rows, outputs))).transpose()?;
         Ok(Self { model, train_s, needs, train, halves, tuning, half_spent, rows, seed })
@@ -189,7 +198,7 @@ impl<'a> Fitted<'a> {
     /// Fits one detector.
     pub(crate) fn detector(&self, named: &NamedDetector) -> Result<Box<dyn AnyScorer>> {
         named.detector.fit(Known {
-            train: Observed { outputs: &self.train, labels: &self.rows.train.labels },
+            train: Observed { outputs: &self.train, labels: &self.rows.train.labels[..self.train.rows()] },
             tuning: self
                 .tuning()
                 .filter(|_| named.detector.uses_validation())

@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use kinless_classic::{Taxon, Taxonomy, log_share};
+use kinless_classic::{Taxon, Taxonomy};
 use kinless_core::{
     Archive, Build, Classifier, Component, Error, InputKind, Inputs, Model, Need, Outputs, Registry, Result, Session,
-    Training, ensure,
+    Training, ensure, log_share,
 };
 use ndarray::Array2;
 use rayon::prelude::*;

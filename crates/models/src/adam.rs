@@ -4,9 +4,10 @@
 //! On a GPU that is a handful of operations on the whole buffer. On the CPU it is one pass over memory,
 //! which also writes the bf16 copy that the layers multiply with.
 
+use kinless_core::Result;
 use tch::{Device, Kind, Tensor};
 
-use crate::weights::{Named, Weights};
+use crate::weights::{Named, Weights, restore};
 
 const EPSILON: f32 = 1e-8;
 /// Moments below this are zeroed: they would decay into subnormal numbers, which are slow on many CPUs.
@@ -135,10 +136,16 @@ impl Adam {
         named
     }
 
-    /// Everything that a step changes. Copying into these tensors restores the optimiser.
+    /// Takes up what [`Adam::state`] gave.
+    pub(crate) fn restore(&mut self, prefix: usize, saved: &Named) -> Result<()> {
+        restore(self.state(prefix), saved)?;
+        self.mirror.copy_(&self.master);
+        Ok(())
+    }
+
+    /// Everything that a step changes, but for the mirror.
     pub(crate) fn state(&self, prefix: usize) -> Named {
-        let flat =
-            [("master", &self.master), ("mirror", &self.mirror), ("first", &self.first), ("second", &self.second)];
+        let flat = [("master", &self.master), ("first", &self.first), ("second", &self.second)];
         let buffers = self.weights.buffers.iter().map(|(name, buffer)| (name.as_str(), buffer));
         flat.into_iter()
             .chain(buffers)

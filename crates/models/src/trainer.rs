@@ -12,7 +12,7 @@ use crate::arrays::to_vec;
 use crate::fitted::NAME;
 use crate::neural::Recipe;
 use crate::source::Source;
-use crate::weights::{Named, from_safetensors, restore, to_safetensors};
+use crate::weights::{Named, from_safetensors, to_safetensors};
 use crate::{AdamSettings, Batch, Loss, Net, Noise, Setup, Step, Weights, device, pictures, pretrained};
 
 pub(crate) struct Trained {
@@ -160,7 +160,8 @@ impl Learner {
 
     fn restore(&mut self, checkpoint: &Archive) -> Result<()> {
         self.curves = checkpoint.get("curves")?;
-        restore(self.state(), &from_safetensors(checkpoint.bytes("state.safetensors")?)?)
+        let saved = from_safetensors(checkpoint.bytes("state.safetensors")?)?;
+        self.optimisers.iter_mut().enumerate().try_for_each(|(index, optimiser)| optimiser.restore(index, &saved))
     }
 }
 

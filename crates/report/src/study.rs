@@ -83,9 +83,14 @@ impl<'a> Entry<'a> {
         format!("{} · {}", self.method, self.detector)
     }
 
-    /// Whether no draw of its run is missing.
+    /// The draws that its run planned for it.
+    pub fn planned(&self) -> usize {
+        self.run.draws.iter().filter(|draw| draw.condition == self.draws[0].draw.condition).count()
+    }
+
+    /// Whether none of those is missing.
     pub fn complete(&self) -> bool {
-        self.draws.len() >= self.run.draws.len()
+        self.draws.len() >= self.planned()
     }
 
     /// Whether it was scored in the windows of a split by time.

@@ -3,17 +3,19 @@
 //! Each tree is grown on Gini impurity until its leaves are pure. A family's probability is its share of the leaf
 //! that a row reaches, averaged over the trees.
 
+mod best;
 mod blends;
 mod columns;
 mod grow;
-mod split;
+mod node;
+mod random;
 mod tree;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kinless_core::{
-    Archive, Build, Classifier, Component, Error, Family, InputKind, Inputs, Model, Need, Outputs, Registry, Result,
-    Session, Training, ensure,
+    Archive, Classifier, Component, Error, Family, InputKind, Inputs, Model, Need, Outputs, Result, Session, Training,
+    ensure, log_share,
 };
 use kinless_encode::{Encoder, Encoding};
 use ndarray::{Array2, ArrayView2, Axis};
@@ -21,12 +23,12 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use columns::Columns;
+use best::Ranked;
+use columns::Feature;
 use grow::Growth;
+use random::Exact;
 use tree::Tree;
 
-/// Added to each share before its logarithm, so that a family without a vote has a finite logit.
-const TINY: f64 = 1e-6;
 /// Rows that go through each tree together. They stay in cache while the trees pass by.
 const BLOCK: usize = 256;
 /// Far above any real set. It keeps a damaged count from becoming an allocation.
@@ -50,8 +52,8 @@ pub struct Forest {
     pub trees: usize,
     /// `best` grows a random forest and `random` grows extra trees.
     pub split: Split,
-    /// Features drawn at each node. The default is the square root of their number.
-    pub features: Option<usize>,
+    /// Features drawn at each node: a count, or a share below 1. The default is the square root of their number.
+    pub features: Option<f64>,
     /// The fewest training rows in a leaf. A row that the bootstrap drew twice counts twice.
     pub min_leaf: u32,
     /// Grow each tree on rows drawn with replacement. The default is true for `best` and false for `random`.
@@ -84,18 +86,27 @@ impl Component for Forest {
 
     fn check(&self) -> Result<()> {
         ensure((1..=10_000).contains(&self.trees), "trees", "from 1 to 10,000")?;
-        ensure(self.features != Some(0), "features", "at least 1")?;
+        let countable = |features: f64| features > 0.0 && (features < 1.0 || features.fract() == 0.0);
+        ensure(self.features.is_none_or(countable), "features", "a whole number from 1, or a share between 0 and 1")?;
         ensure(self.min_leaf > 0, "min_leaf", "at least 1")?;
         ensure((0.0..=10.0).contains(&self.blends), "blends", "from 0 to 10")?;
         self.encoding.check().map_err(|error| error.under("encoding"))
     }
 }
 
-impl Build<dyn Classifier> for Forest {
-    fn build(&mut self, _: &Registry) -> Result<Box<dyn Classifier>> {
-        Ok(Box::new(self.clone()))
+impl Forest {
+    fn grow<F: Feature>(&self, growth: Growth<F>, training: Training) -> Vec<Tree> {
+        let done = AtomicUsize::new(0);
+        let grow = |index| {
+            let tree = growth.tree(training.seed.with(index));
+            training.session.progress(done.fetch_add(1, Ordering::Relaxed) + 1, self.trees);
+            tree
+        };
+        (0..self.trees).into_par_iter().with_max_len(1).map(grow).collect()
     }
 }
+
+kinless_core::builds_itself!(Forest as dyn Classifier);
 
 impl Classifier for Forest {
     fn accepts(&self, kind: InputKind, _: bool) -> Result<()> {
@@ -119,21 +130,10 @@ impl Classifier for Forest {
         let mut labels = training.train.labels.clone();
         let count = (self.blends * labels.len() as f64) as usize;
         blends::append(&mut values, &mut labels, count, families as Family, training.seed.with("blends"));
-        let growth = Growth {
-            columns: Columns::new(values, &labels),
-            families: families + 1,
-            split: self.split,
-            features: self.features.unwrap_or(encoder.width().isqrt()),
-            min_leaf: self.min_leaf,
-            bootstrap: self.bootstrap.unwrap_or(self.split == Split::Best),
+        let trees = match self.split {
+            Split::Best => self.grow(Growth::<Ranked>::new(self, values, &labels, families + 1), training),
+            Split::Random => self.grow(Growth::<Exact>::new(self, values, &labels, families + 1), training),
         };
-        let done = AtomicUsize::new(0);
-        let grow = |index| {
-            let tree = growth.tree(training.seed.with(index));
-            training.session.progress(done.fetch_add(1, Ordering::Relaxed) + 1, self.trees);
-            tree
-        };
-        let trees = (0..self.trees).into_par_iter().with_max_len(1).map(grow).collect();
         Ok(Box::new(Grown { encoder, families, trees }))
     }
 
@@ -173,7 +173,7 @@ impl Grown {
         }
         for (logit, share) in logits.iter_mut().zip(shares.chunks(classes).flat_map(|shares| &shares[..self.families]))
         {
-            *logit = (share / self.trees.len() as f64 + TINY).ln() as f32;
+            *logit = log_share(share / self.trees.len() as f64);
         }
         Array2::from_shape_vec((self.trees.len(), rows.nrows()), leaves).expect("one leaf per tree and row")
     }

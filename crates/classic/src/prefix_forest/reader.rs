@@ -1,10 +1,8 @@
 //! From a sample to the forest's columns: opcodes, then symbols, then each HMM's states.
 
-use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use kinless_core::{Error, Inputs, Matrix, Result, Sequences};
+use kinless_core::{Error, Inputs, Matrix, Result, Sequences, Tokens};
 use kinless_encode::Sample;
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
@@ -25,15 +23,9 @@ pub(super) fn opcodes(inputs: &Inputs, length: usize) -> Result<Sequences> {
         return Ok(sequences.clone());
     }
     let rows: Vec<_> = Sample::all(inputs)?.into_par_iter().map(|it| it.opcodes(length)).collect::<Result<_>>()?;
-    let (mut names, mut tokens) = (Vec::new(), HashMap::<Cow<str>, u32>::new());
-    let mut token = |opcode| {
-        *tokens.entry(opcode).or_insert_with_key(|name| {
-            names.push(name.to_string());
-            names.len() as u32 - 1
-        })
-    };
-    let rows = rows.into_iter().map(|row| row.into_iter().map(&mut token).collect()).collect();
-    Ok(Sequences { names: Arc::new(names), rows })
+    let mut tokens = Tokens::default();
+    rows.iter().for_each(|row| tokens.push(row.iter().map(|opcode| &**opcode)));
+    Ok(tokens.finish())
 }
 
 /// The training rows' opcodes, sorted. An opcode's symbol is its place here plus one; 0 is any other opcode.
@@ -42,9 +34,7 @@ pub(super) struct Alphabet(Vec<String>);
 
 impl Alphabet {
     pub(super) fn of(train: &Sequences, length: usize) -> Self {
-        let met: BTreeSet<u32> = train.rows.iter().flat_map(|row| row.iter().take(length).copied()).collect();
-        let names: BTreeSet<&String> = met.into_iter().map(|token| &train.names[token as usize]).collect();
-        Self(names.into_iter().cloned().collect())
+        Self(train.alphabet(length))
     }
 
     pub(super) fn symbols(&self) -> usize {
@@ -53,8 +43,7 @@ impl Alphabet {
 
     /// The first `length` symbols of each row.
     pub(super) fn spell(&self, sequences: &Sequences, length: usize) -> Vec<Vec<u32>> {
-        let symbols: Vec<u32> =
-            sequences.names.iter().map(|name| self.0.binary_search(name).map_or(0, |at| at as u32 + 1)).collect();
+        let symbols = sequences.codes(&self.0);
         let spell = |row: &Arc<[u32]>| row.iter().take(length).map(|&token| symbols[token as usize]).collect();
         sequences.rows.iter().map(spell).collect()
     }

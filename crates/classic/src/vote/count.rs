@@ -7,17 +7,12 @@
 //! ratio to it, so the winner is on top and the runner-up is its closest rival at either level. An abstention's weight
 //! is spread over all families, which narrows the margin.
 
-use kinless_core::Family;
+use kinless_core::{Family, log_share};
 use ndarray::Array1;
 use serde::{Deserialize, Serialize};
 
 /// Sums of weights that are closer than this are a tie.
 const ROUNDING: f64 = 1e-12;
-
-/// The logit of a share of the votes. It is finite for a family that got none.
-pub fn log_share(share: f64) -> f32 {
-    (share + 1e-6).ln() as f32
-}
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Count {
@@ -47,7 +42,7 @@ impl Count {
     }
 
     /// `answers` are by member. If all abstain, so does the vote.
-    pub(super) fn logits(&self, answers: &[Option<Family>]) -> Array1<f32> {
+    pub(super) fn tally(&self, answers: &[Option<Family>]) -> Array1<f32> {
         let families = self.groups.len();
         let (mut by_family, mut by_group, mut abstained) = (vec![0.0; families], vec![0.0; families], 0.0);
         let mut votes = Vec::new();

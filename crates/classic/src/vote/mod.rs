@@ -4,10 +4,8 @@
 
 mod count;
 
-use kinless_core::record::Exhibits;
 use kinless_core::{
-    Archive, Build, Choice, Classifier, Component, Error, Family, InputKind, Inputs, Model, Need, Outputs, Registry,
-    Result, Session, Training, ensure, settings,
+    Archive, Build, Choice, Classifier, Component, Error, Family, Outputs, Registry, Result, Training, ensure, settings,
 };
 use ndarray::Array2;
 use schemars::JsonSchema;
@@ -15,9 +13,8 @@ use serde::{Deserialize, Serialize};
 use toml::Table;
 
 use crate::Taxonomy;
-use crate::members::{Members, Models};
+use crate::members::{self, Joining, Joint, Models};
 use count::Count;
-pub use count::log_share;
 
 /// How votes are counted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -93,58 +90,47 @@ impl Build<dyn Classifier> for Vote {
     fn build(&mut self, registry: &Registry) -> Result<Box<dyn Classifier>> {
         self.taxonomy.as_mut().map(Taxonomy::resolve).transpose()?;
         self.members = self.members.iter().map(|member| self.complete(member, registry)).collect::<Result<_>>()?;
-        let members = Members::build(&mut self.members, registry)?;
-        let groups = self.taxonomy.clone().filter(|_| self.rule == Rule::Hierarchical);
-        Ok(Box::new(Voters { members, weighted: self.rule != Rule::Equal, groups }))
+        let taxonomy = self.taxonomy.clone().filter(|_| self.rule == Rule::Hierarchical);
+        let ballot = Ballot { voters: self.members.len(), weighted: self.rule != Rule::Equal, taxonomy };
+        members::build(&mut self.members, ballot, registry)
     }
 }
 
-struct Voters {
-    members: Members,
+struct Ballot {
+    voters: usize,
     weighted: bool,
-    groups: Option<Taxonomy>,
+    /// Only for a hierarchical vote.
+    taxonomy: Option<Taxonomy>,
 }
 
-impl Classifier for Voters {
-    fn accepts(&self, kind: InputKind, outliers: bool) -> Result<()> {
-        self.members.accepts(kind, outliers)
+impl Ballot {
+    fn groups(&self, families: &[String]) -> Result<Vec<String>> {
+        let Some(taxonomy) = &self.taxonomy else { return Ok(vec![String::new(); families.len()]) };
+        Ok(taxonomy.of(families)?.into_iter().map(|taxon| taxon.group).collect())
     }
+}
 
-    /// Embeddings, leaves and the like belong to the members.
-    fn offers(&self) -> Vec<Need> {
-        Vec::new()
-    }
-
-    fn members(&self) -> Vec<&dyn Classifier> {
-        self.members.members()
-    }
-
+impl Joining for Ballot {
     fn uses_validation(&self) -> bool {
-        self.weighted || self.members.uses_validation()
+        self.weighted
     }
 
-    fn fingerprints(&self, inputs: &Inputs) -> Option<Vec<u128>> {
-        self.members.fingerprints(inputs)
+    fn accepts(&self, families: &[String]) -> Result<()> {
+        self.groups(families).map(drop)
     }
 
-    fn fit(&self, training: Training) -> Result<Box<dyn Model>> {
-        let families = training.families;
-        let groups = match &self.groups {
-            Some(taxonomy) => taxonomy.of(families)?.into_iter().map(|taxon| taxon.group).collect(),
-            None => vec![String::new(); families.len()],
-        };
-        let models = self.members.fit(training)?;
-        let mut weights = vec![1.0; self.members.members().len()];
+    fn fit(&self, members: &Models, Training { families, tuning, .. }: Training) -> Result<Box<dyn Joint>> {
+        let mut weights = vec![1.0; self.voters];
         if self.weighted {
-            let tuning = training.tuning.ok_or_else(|| Error::failed("a weighted vote needs validation rows"))?;
+            let tuning = tuning.ok_or_else(|| Error::failed("a weighted vote needs validation rows"))?;
             let weight = |member: &Outputs| macro_f1(&member.answers(), &tuning.labels, families.len());
-            weights = models.outputs(&tuning.inputs, &[])?.iter().map(weight).collect();
+            weights = members.outputs(&tuning.inputs, &[])?.iter().map(weight).collect();
         }
-        Ok(Box::new(Fitted { models, count: Count::new(weights, &groups) }))
+        Ok(Box::new(Count::new(weights, &self.groups(families)?)))
     }
 
-    fn load(&self, archive: &Archive, session: &dyn Session) -> Result<Box<dyn Model>> {
-        Ok(Box::new(Fitted { models: self.members.load(archive, session)?, count: archive.get("count")? }))
+    fn load(&self, archive: &Archive) -> Result<Box<dyn Joint>> {
+        Ok(Box::new(archive.get::<Count>("count")?))
     }
 }
 
@@ -161,30 +147,20 @@ fn macro_f1(answers: &[Option<Family>], labels: &[Family], families: usize) -> f
     total / present.count().max(1) as f64
 }
 
-struct Fitted {
-    models: Models,
-    count: Count,
-}
-
-impl Model for Fitted {
-    fn outputs(&self, inputs: &Inputs, needs: &[Need]) -> Result<Outputs> {
-        let members = self.models.outputs(inputs, needs)?;
+impl Joint for Count {
+    fn logits(&self, members: &[Outputs]) -> Result<Array2<f32>> {
         let mut logits = Array2::zeros(members[0].logits.dim());
-        if !self.count.fits(members.len(), logits.ncols()) {
+        if !self.fits(members.len(), logits.ncols()) {
             return Err(Error::failed("the saved vote is damaged"));
         }
         let answers: Vec<_> = members.iter().map(Outputs::answers).collect();
         for (row, mut logits) in logits.rows_mut().into_iter().enumerate() {
-            logits.assign(&self.count.logits(&answers.iter().map(|member| member[row]).collect::<Vec<_>>()));
+            logits.assign(&self.tally(&answers.iter().map(|member| member[row]).collect::<Vec<_>>()));
         }
-        Ok(Outputs { logits, members, ..Outputs::default() })
+        Ok(logits)
     }
 
     fn save(&self) -> Result<Archive> {
-        self.models.save()?.with("count", &self.count)
-    }
-
-    fn exhibits(&self) -> Exhibits {
-        self.models.exhibits()
+        Archive::default().with("count", self)
     }
 }

@@ -5,8 +5,9 @@ mod search;
 mod transport;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use kinless_core::{
     Archive, Classifier, Component, Error, Family, InputKind, Inputs, Model, Need, Outputs, Result, Session, Training,
     ensure,
@@ -76,7 +77,7 @@ impl WordKnn {
 
     /// A function from a sample to its words: places in `names`, and the place after them for any other opcode.
     fn coder(&self, names: &[String]) -> impl Fn(&Sample) -> Result<Vec<u16>> + use<> {
-        let (codes, other) = (FastMap::from_iter(names.iter().cloned().zip(0..)), names.len() as u16);
+        let (codes, other) = (HashMap::from_iter(names.iter().cloned().zip(0..)), names.len() as u16);
         let length = self.length;
         move |sample| {
             let opcodes = sample.opcodes(length)?;
@@ -87,10 +88,8 @@ impl WordKnn {
     }
 }
 
-type FastMap<K, V> = HashMap<K, V, rustc_hash::FxBuildHasher>;
-
 fn tally<T: Ord + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> BTreeMap<T, u64> {
-    let mut counts = FastMap::default();
+    let mut counts = HashMap::default();
     items.into_iter().for_each(|item| *counts.entry(item).or_default() += 1);
     counts.into_iter().collect()
 }

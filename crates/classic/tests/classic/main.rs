@@ -159,22 +159,28 @@ fn a_damaged_forest_is_an_error_or_still_a_forest() {
 fn an_ensemble_takes_the_weighted_mean_of_members_that_differ() {
     let (train, test) = (quadrants(40, 0), quadrants(50, 1));
     let members = "members = [{ kind = 'forest', trees = 5 }, { kind = 'forest', trees = 5 }], weights = [3, 1]";
-    for mean in ["probabilities", "log-probabilities"] {
-        let model = fit(&format!("kind = 'ensemble', {members}, mean = '{mean}'"), &train);
-        let outputs = model.outputs(&test.inputs, &[Need::Leaves]).unwrap();
-        assert_ne!(outputs.members[0].leaves().unwrap(), outputs.members[1].leaves().unwrap());
-        for ((row, family), &logit) in outputs.logits.indexed_iter() {
-            let [a, b] = [0, 1].map(|member| share(&outputs.members[member], row, family));
-            let want = if mean == "probabilities" { (0.75 * a + 0.25 * b).ln() } else { 0.75 * a.ln() + 0.25 * b.ln() };
-            assert!((f64::from(logit) - want).abs() < 1e-5);
-        }
+    let outputs = fit(&format!("kind = 'ensemble', {members}"), &train).outputs(&test.inputs, &[Need::Leaves]).unwrap();
+    assert_ne!(outputs.members[0].leaves().unwrap(), outputs.members[1].leaves().unwrap());
+    for ((row, family), &logit) in outputs.logits.indexed_iter() {
+        let [a, b] = [0, 1].map(|member| share(&outputs.members[member], row, family));
+        assert!((f64::from(logit) - (0.75 * a + 0.25 * b).ln()).abs() < 1e-5);
     }
+}
+
+#[test]
+fn a_share_of_the_features_grows_the_trees_of_that_count() {
+    let train = quadrants(40, 0);
+    let width = fit("kind = 'forest'", &train).outputs(&train.inputs, &[Need::Inputs]).unwrap().inputs.unwrap().ncols();
+    let saved =
+        |features: f64| fit(&format!("kind = 'forest', trees = 5, features = {features}"), &train).save().unwrap();
+    assert!(saved(0.99) == saved(width as f64) && saved(0.01) == saved(1.0) && saved(0.01) != saved(0.99));
 }
 
 #[test]
 fn wrong_settings_are_named() {
     for (settings, message) in [
         ("kind = 'forest', trees = 0", "trees: must be from 1"),
+        ("kind = 'forest', features = 1.5", "features: must be a whole number"),
         ("kind = 'forest', encoding.ngram = 9", "encoding.ngram: must be"),
         ("kind = 'ensemble', weights = [1]", "weights: must be one number for each of the 2 members"),
         ("kind = 'ensemble', weights = [0, 0]", "weights: must be finite"),

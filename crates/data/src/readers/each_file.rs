@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use kinless_core::{Error, Inputs, Result};
+use kinless_core::{Error, Inputs, Result, Tokens};
 use kinless_features::MAX_FILE_BYTES;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::{Reader, Request, Way};
 use crate::cache::{Cache, stamp};
 use crate::ordered::{Sink, ordered};
-use crate::rows::{Rows, Sample, Tokens, matrix};
+use crate::rows::{Rows, Sample, matrix};
 use crate::source;
 use crate::walk::Found;
 
@@ -60,18 +60,9 @@ impl From<Input> for Described {
     }
 }
 
-/// A digest in lower-case hexadecimal.
-pub fn hex(digest: &[u8]) -> String {
-    digest
-        .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15])
-        .map(|digit| b"0123456789abcdef"[digit as usize] as char)
-        .collect()
-}
-
 /// The SHA-256 of `bytes`, in hexadecimal.
 pub fn sha256(bytes: &[u8]) -> String {
-    hex(&Sha256::digest(bytes))
+    hex::encode(Sha256::digest(bytes))
 }
 
 /// Reads the files that `feed` pushes. One that fails is reported, and the rest go on.
@@ -98,7 +89,7 @@ pub fn read(
             Input::Opcodes(text) => {
                 let mut tokens = Tokens::default();
                 tokens.push(text.split(' '));
-                tokens.finish()
+                Inputs::Opcodes(tokens.finish())
             }
             Input::File(hash) => Inputs::Files(vec![(file.path.clone(), hash)]),
         };

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use kinless_features::{byte_plot, extract, opcodes};
 
-use super::each_file::{Described, Input, hex, sha256};
+use super::each_file::{Described, Input, sha256};
 use crate::target::Target;
 
 /// How files start that often lie among samples.
@@ -28,7 +28,7 @@ pub fn describe(bytes: &[u8], target: Target) -> Result<Described, String> {
         Target::Vector(kind) => {
             let found = extract(bytes);
             return Ok(Described {
-                id: Some(hex(&found.sha256)),
+                id: Some(hex::encode(found.sha256)),
                 input: Input::Values(kind.from_ember(found.record.vector())),
                 flags: found.flags.iter().map(ToString::to_string).collect(),
             });

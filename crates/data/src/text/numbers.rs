@@ -59,8 +59,8 @@ impl Mark {
             }
             (Self::Unseen, Some(value), _) if !text.contains(',') => Ok(value),
             (_, Some(point), Some(comma)) if point != comma => Err(format!(
-                "{} may hold a decimal mark or a thousands separator; set `decimal` to \".\" or \",\", \
-                 or save the table with plain numbers",
+                "{} may hold a decimal mark or a thousands separator; set `decimal` to \".\" or \",\" \
+                 (`--decimal` in predict), or save the table with plain numbers",
                 quote(text)
             )),
             (_, Some(value), _) | (_, _, Some(value)) => Ok(value),

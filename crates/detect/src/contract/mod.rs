@@ -26,7 +26,7 @@ const TREES: usize = 20;
 
 /// Fits `detector` on generated families, and names the first promise that it breaks:
 ///
-/// - it reads only what it lists in `needs`, and validation rows only if it says so;
+/// - it reads only what it lists in `needs`, and training or validation rows only if it says so;
 /// - scores are finite, and higher for far-away rows than for known ones (an AUROC of at least 90);
 /// - a row's score has the same bits in any batch and at any place in it;
 /// - the same seed gives the same scores, on any number of threads;
@@ -121,10 +121,11 @@ impl<'a> World<'a> {
 
     /// The validation rows' families are the first of `labels`.
     fn fit(&self, train: &Array2<f32>, labels: &[Family], tuning: &Array2<f32>) -> Result<Box<dyn AnyScorer>> {
-        let (train, tuning) = (self.outputs(train.clone()), self.outputs(tuning.clone()));
+        let shown = if self.detector.uses_training() { labels.len() } else { 0 };
+        let (train, tuning) = (self.outputs(train.slice(s![..shown, ..]).to_owned()), self.outputs(tuning.clone()));
         let tuning = Observed { outputs: &tuning, labels: &labels[..tuning.rows()] };
         self.detector.fit(Known {
-            train: Observed { outputs: &train, labels },
+            train: Observed { outputs: &train, labels: &labels[..shown] },
             tuning: self.detector.uses_validation().then_some(tuning),
             seed: Seed(1),
         })

@@ -39,6 +39,10 @@ impl Component for ConformalCredibility {
 impl Detector for ConformalCredibility {
     type Fitted = Fitted;
 
+    fn uses_training(&self) -> bool {
+        false
+    }
+
     fn uses_validation(&self) -> bool {
         true
     }

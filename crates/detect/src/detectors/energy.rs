@@ -36,6 +36,10 @@ impl Component for Energy {
 impl Detector for Energy {
     type Fitted = Self;
 
+    fn uses_training(&self) -> bool {
+        false
+    }
+
     fn fit(&self, _: Known) -> Result<Self> {
         Ok(self.clone())
     }

@@ -23,6 +23,10 @@ impl Component for Entropy {
 impl Detector for Entropy {
     type Fitted = Self;
 
+    fn uses_training(&self) -> bool {
+        false
+    }
+
     fn fit(&self, _: Known) -> Result<Self> {
         Ok(self.clone())
     }

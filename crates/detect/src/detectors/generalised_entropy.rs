@@ -42,6 +42,10 @@ impl Component for Gen {
 impl Detector for Gen {
     type Fitted = Self;
 
+    fn uses_training(&self) -> bool {
+        false
+    }
+
     fn fit(&self, _: Known) -> Result<Self> {
         Ok(self.clone())
     }

@@ -26,6 +26,10 @@ impl Component for KlMatching {
 impl Detector for KlMatching {
     type Fitted = Fitted;
 
+    fn uses_training(&self) -> bool {
+        false
+    }
+
     fn uses_validation(&self) -> bool {
         true
     }

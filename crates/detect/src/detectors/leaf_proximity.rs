@@ -1,7 +1,7 @@
 //! Leaf proximity: a known sample keeps landing in the same leaves as some training rows.
 //!
 //! Two rows' proximity is the share of trees in which they share a leaf. `novelty = 1 - mean proximity` over the `k`
-//! closest training rows, or over all if there are fewer.
+//! closest training rows, or over all if there are fewer. With `log`, it is `-ln(mean proximity + 0.01)`.
 //!
 //! Breiman 2001, Random Forests.
 
@@ -22,11 +22,13 @@ use crate::neighbours::check_k;
 pub(crate) struct LeafProximity {
     /// How many of the closest training rows count, from 1 to 10,000.
     k: usize,
+    /// Take the logarithm. The order stays, but in a `fusion` the samples that are close to no row count for more.
+    log: bool,
 }
 
 impl Default for LeafProximity {
     fn default() -> Self {
-        Self { k: 10 }
+        Self { k: 10, log: false }
     }
 }
 
@@ -56,6 +58,7 @@ impl Detector for LeafProximity {
         let tree = |tree| Members::new(&order.iter().map(|&row| leaves[[row, tree]]).collect::<Vec<_>>());
         Ok(Fitted {
             k: self.k.min(order.len()),
+            log: self.log,
             rows: order.len(),
             trees: (0..leaves.ncols()).into_par_iter().map(tree).collect(),
         })
@@ -65,6 +68,7 @@ impl Detector for LeafProximity {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Fitted {
     k: usize,
+    log: bool,
     rows: usize,
     trees: Vec<Members>,
 }
@@ -83,7 +87,8 @@ impl Scorer for Fitted {
                     steps[end as usize] -= 1;
                 }
             }
-            1.0 - f64::from(sum_of_highest(steps, self.k)) / (self.k * self.trees.len()) as f64
+            let proximity = f64::from(sum_of_highest(steps, self.k)) / (self.k * self.trees.len()) as f64;
+            if self.log { -(proximity + 0.01).ln() } else { 1.0 - proximity }
         };
         Ok((0..leaves.nrows()).into_par_iter().map_init(|| vec![0; self.rows + 1], score).collect())
     }

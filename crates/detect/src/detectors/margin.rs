@@ -21,6 +21,10 @@ impl Component for Margin {
 impl Detector for Margin {
     type Fitted = Self;
 
+    fn uses_training(&self) -> bool {
+        false
+    }
+
     fn fit(&self, _: Known) -> Result<Self> {
         Ok(self.clone())
     }

@@ -23,6 +23,10 @@ impl Component for MaxLogit {
 impl Detector for MaxLogit {
     type Fitted = Self;
 
+    fn uses_training(&self) -> bool {
+        false
+    }
+
     fn fit(&self, _: Known) -> Result<Self> {
         Ok(self.clone())
     }

@@ -24,6 +24,10 @@ impl Component for MaxSoftmax {
 impl Detector for MaxSoftmax {
     type Fitted = Self;
 
+    fn uses_training(&self) -> bool {
+        false
+    }
+
     fn fit(&self, _: Known) -> Result<Self> {
         Ok(self.clone())
     }

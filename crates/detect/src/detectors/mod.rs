@@ -14,6 +14,7 @@ mod gradnorm;
 mod kl_matching;
 mod knn;
 mod leaf_proximity;
+mod local_hull;
 mod mahalanobis;
 mod margin;
 mod max_logit;
@@ -49,6 +50,7 @@ pub(crate) fn register(registry: Registry) -> Registry {
         .with_detector::<relative_mahalanobis::RelativeMahalanobis>()
         .with_detector::<gmm::Gmm>()
         .with_detector::<knn::Knn>()
+        .with_detector::<local_hull::LocalHull>()
         .with_detector::<nnguide::NnGuide>()
         .with_detector::<vim::Vim>()
         .with_detector::<react::React>()

@@ -25,6 +25,10 @@ impl Component for TemperatureScaling {
 impl Detector for TemperatureScaling {
     type Fitted = Fitted;
 
+    fn uses_training(&self) -> bool {
+        false
+    }
+
     fn uses_validation(&self) -> bool {
         true
     }

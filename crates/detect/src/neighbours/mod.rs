@@ -129,7 +129,13 @@ impl Neighbours {
         if squared < 1e37 { ((weight - error) * squared / 2.0) as f32 - f32::MIN_POSITIVE } else { f32::NEG_INFINITY }
     }
 
-    fn search(&self, queries: ArrayView2<f32>, k: usize, panels: &[Panel<ROWS>], floors: &[f32]) -> Vec<Vec<Neighbour>> {
+    fn search(
+        &self,
+        queries: ArrayView2<f32>,
+        k: usize,
+        panels: &[Panel<ROWS>],
+        floors: &[f32],
+    ) -> Vec<Vec<Neighbour>> {
         let mut lists: Vec<Shortlist> = slices(queries).map(|query| Shortlist::new(self, query, k)).collect();
         let (queries, kernel) = (Panel::all(queries), Kernel::fastest());
         for ((rows, floors), first) in panels.iter().zip(floors.chunks(ROWS)).zip((0..).step_by(ROWS)) {

@@ -73,6 +73,11 @@ fn leaf_proximity_equals_comparing_every_pair() {
     };
     let want: Vec<f64> = rows.leaves().unwrap().rows().into_iter().map(by_pairs).collect();
     assert_close(&scores("{ kind = 'leaf-proximity', k = 3 }", &train, &[[0, 1]; 20].concat(), &rows), &want);
+    let logs: Vec<f64> = want.iter().map(|novelty| -(1.01 - novelty).ln()).collect();
+    assert_close(
+        &scores("{ kind = 'leaf-proximity', k = 3, log = true }", &train, &[[0, 1]; 20].concat(), &rows),
+        &logs,
+    );
 }
 
 #[test]
@@ -83,7 +88,7 @@ fn another_width_or_a_cut_off_state_is_an_error() {
         let error = scorer.novelty(&embedded(array![[1., 2., 3.]])).unwrap_err().to_string();
         assert_eq!(error, "the detector was fitted on 2 columns, but was given 3");
         let mut saved = scorer.save().unwrap();
-        saved.entries.values_mut().for_each(|bytes| bytes.truncate(bytes.len() - 3));
+        saved.entries.values_mut().for_each(|bytes| *bytes = bytes[..bytes.len() - 3].to_vec().into());
         assert!(build(name).unwrap().load(&saved).is_err());
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use kinless_core::{Registry, Result, Verdict};
-use kinless_data::{LoadOptions, escape_cell};
+use kinless_data::{Decimal, LoadOptions, escape_cell};
 use kinless_models::device::Devices;
 
 use super::Complete;
@@ -29,6 +29,9 @@ pub(super) struct Arguments {
     /// Group the rejected samples into candidate new families
     #[arg(long)]
     group: bool,
+    /// A table's decimal mark, where its numbers leave doubt
+    #[arg(long, value_name = "MARK", value_parser = [".", ","])]
+    decimal: Option<String>,
     /// cpu, cuda, cuda:N or auto
     #[arg(long, default_value = "cpu")]
     device: Devices,
@@ -37,8 +40,13 @@ pub(super) struct Arguments {
 pub(super) fn execute(arguments: Arguments, registry: &Registry, load: LoadOptions) -> Result<Complete> {
     let Arguments { format, group, .. } = arguments;
     let model = SavedModel::load_with(&arguments.model, registry, &arguments.device)?;
-    let options =
-        PredictOptions { nearest: arguments.nearest.into(), group, load: LoadOptions { progress: None, ..load } };
+    let decimal = arguments.decimal.map(|mark| if mark == "," { Decimal::Comma } else { Decimal::Point });
+    let options = PredictOptions {
+        nearest: arguments.nearest.into(),
+        group,
+        decimal,
+        load: LoadOptions { progress: None, ..load },
+    };
     let (mut pending, mut samples, mut unknown, mut failed) = (Vec::new(), 0, 0, 0);
     let mut flush = |pending: &mut Vec<Finding>| {
         let text = render(pending, format, group, samples == 0);

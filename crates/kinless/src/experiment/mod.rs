@@ -75,8 +75,8 @@ pub(crate) struct Provenance {
 pub(crate) struct Scenario {
     /// Such as `(seed=1)`; it ends the names of the scenario's draws.
     pub(crate) suffix: String,
-    /// The part of `suffix` that concerns the data; it ends the names of the methods, whose results must not be pooled.
-    pub(crate) data_suffix: String,
+    /// The part of `suffix` that ends the names of the methods, whose results must not be pooled over it.
+    pub(crate) condition: String,
     pub(crate) settings: Settings,
 }
 

@@ -16,6 +16,9 @@ use super::{Scenario, read_settings};
 /// Far above a real study; a slip that multiplies the grid is refused at once.
 const MAX_COMBINATIONS: usize = 10_000;
 
+/// The axes that only give more draws of one study. Any other changes what is measured.
+const POOLED: [&str; 3] = ["seed", "split.unknown", "split.draws"];
+
 /// How the best variant of a method is picked in each draw. Neither way sees a test or unknown row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -136,7 +139,7 @@ impl Sweep {
             let mut table = Value::Table(experiment.clone());
             apply(&mut table, &point)?;
             Ok(Scenario {
-                data_suffix: suffix(point.iter().copied().filter(|(key, _)| key.starts_with("data"))),
+                condition: suffix(point.iter().copied().filter(|(key, _)| !POOLED.contains(key))),
                 suffix: suffix(point),
                 settings: read_settings(table.try_into().map_err(Error::settings)?, folder)?,
             })

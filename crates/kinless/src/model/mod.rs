@@ -95,7 +95,7 @@ pub(crate) fn save(
         .with_folder("detector", scorer.save()?)
         .with("reference", &Reference::fit(known, &ids, &fitted.train)?)?;
     archive_file::write(path, &archive)?;
-    Ok(archive.entries.values().map(Vec::len).sum())
+    Ok(archive.size())
 }
 
 /// The classifier's embedding, or that of its first member with one.

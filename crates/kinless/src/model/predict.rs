@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kinless_core::{Error, Family, Inputs, Result, Verdict, softmax};
-use kinless_data::LoadOptions;
+use kinless_data::{Decimal, LoadOptions};
 use ndarray::{Array2, Axis};
 use serde::Serialize;
 
@@ -63,13 +63,15 @@ pub struct PredictOptions {
     pub nearest: usize,
     /// Group the rejected samples into candidate new families. Findings are then held back until all are in.
     pub group: bool,
+    /// A table's decimal mark, where its numbers leave doubt.
+    pub decimal: Option<Decimal>,
     /// How to read the samples.
     pub load: LoadOptions,
 }
 
 impl Default for PredictOptions {
     fn default() -> Self {
-        Self { nearest: 3, group: false, load: LoadOptions::default() }
+        Self { nearest: 3, group: false, decimal: None, load: LoadOptions::default() }
     }
 }
 
@@ -101,6 +103,12 @@ impl SavedModel {
         options: &PredictOptions,
         mut take: impl FnMut(Vec<Finding>, Vec<String>) -> Result<()>,
     ) -> Result<()> {
+        if options.group && self.reference.rows.is_none() {
+            return Err(Error::settings(
+                "this model has neither an embedding nor features, so it cannot group samples",
+            ));
+        }
+        let reading = self.manifest.reading.clone().with_decimal(options.decimal);
         let paths: Vec<PathBuf> = paths.iter().map(|path| path.as_ref().into()).collect();
         // For grouping: every finding, and the rejected ones' points and distances to a known sample.
         let (mut held, mut points, mut to_known) = (Vec::new(), Vec::new(), Vec::new());
@@ -108,7 +116,7 @@ impl SavedModel {
             &paths,
             self.manifest.input,
             self.manifest.features.as_ref(),
-            &self.manifest.reading,
+            &reading,
             &options.load,
             |batch| {
                 let (mut findings, places) = contained(|| self.judge(&batch.inputs, options.nearest.max(1)))?;
@@ -148,7 +156,7 @@ impl SavedModel {
         let outputs = self.model.outputs(inputs, &self.needs)?;
         let novelty = self.scorer.checked_novelty(&outputs)?;
         let places = reference.places(inputs, &outputs)?;
-        let neighbours = reference.rows.nearest(places.points.view(), nearest)?;
+        let neighbours = reference.nearest(&places, inputs.len(), nearest)?;
         let finding = |(row, (family, neighbours)): (usize, (Family, Vec<kinless_detect::Neighbour>))| {
             let verdict = self.manifest.threshold.verdict(novelty[row], family);
             let neighbour = |near: kinless_detect::Neighbour| Neighbour {
@@ -174,6 +182,6 @@ impl SavedModel {
             }
         };
         let findings = outputs.predicted().into_iter().zip(neighbours).enumerate().map(finding).collect();
-        Ok((findings, places.points))
+        Ok((findings, places.points.unwrap_or_default()))
     }
 }

@@ -1,9 +1,9 @@
 //! What a model keeps of its training rows, to show a sample's nearest known ones and to explain a rejection.
 
 use kinless_core::{Family, Inputs, Outputs, Result, Seed};
-use kinless_detect::{Metric, Neighbours, thinned};
+use kinless_detect::{Metric, Neighbour, Neighbours, thinned};
 use kinless_encode::{Encoder, Encoding};
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 use serde::{Deserialize, Serialize};
 
 use super::embedding;
@@ -17,8 +17,8 @@ const MAX_ROWS: usize = 20_000;
 pub(super) struct Reference {
     pub(super) ids: Vec<String>,
     pub(super) labels: Vec<Family>,
-    /// In the classifier's embedding, or else in the scaled features, or else in the logits.
-    pub(super) rows: Neighbours,
+    /// In the classifier's embedding, or else in the scaled features. With neither, no sample is near another.
+    pub(super) rows: Option<Neighbours>,
     /// Text and whole files have no features to scale or to name.
     features: Option<(Encoder, Profiles)>,
 }
@@ -26,7 +26,7 @@ pub(super) struct Reference {
 /// Where some samples stand.
 pub(super) struct Places {
     /// In the space of [`Reference::rows`].
-    pub(super) points: Array2<f32>,
+    pub(super) points: Option<Array2<f32>>,
     /// In the space of the [`Profiles`].
     scaled: Option<Array2<f32>>,
 }
@@ -46,9 +46,10 @@ impl Reference {
             let profiles = Profiles::fit(scaled.view(), &labels, known.families.len(), inputs.features(), &encoder);
             (encoder, profiles)
         };
+        let embedded = embedding(outputs).map(|all| all.select(Axis(0), &kept));
         Ok(Self {
             ids: kept.iter().map(|&row| ids[row].into()).collect(),
-            rows: Neighbours::new(points(&outputs.select(&kept), scaled.as_ref()).view(), Self::METRIC),
+            rows: embedded.as_ref().or(scaled.as_ref()).map(|points| Neighbours::new(points.view(), Self::METRIC)),
             features: encoder.zip(scaled.as_ref()).map(profiles),
             labels,
         })
@@ -56,7 +57,13 @@ impl Reference {
 
     pub(super) fn places(&self, inputs: &Inputs, outputs: &Outputs) -> Result<Places> {
         let scaled = self.features.as_ref().map(|(encoder, _)| encoder.encode(inputs)).transpose()?;
-        Ok(Places { points: points(outputs, scaled.as_ref()), scaled })
+        Ok(Places { points: embedding(outputs).map(|it| it.to_owned()).or_else(|| scaled.clone()), scaled })
+    }
+
+    /// The `k` nearest training rows of each of `count` samples.
+    pub(super) fn nearest(&self, places: &Places, count: usize, k: usize) -> Result<Vec<Vec<Neighbour>>> {
+        let both = self.rows.as_ref().zip(places.points.as_ref());
+        both.map_or(Ok(vec![Vec::new(); count]), |(rows, points)| rows.nearest(points.view(), k))
     }
 
     /// What sets `row` apart from `family`; see [`Profiles::differences`].
@@ -64,8 +71,4 @@ impl Reference {
         let both = self.features.as_ref().zip(places.scaled.as_ref());
         both.map(|((_, profiles), scaled)| profiles.differences(scaled.row(row), family)).unwrap_or_default()
     }
-}
-
-fn points(outputs: &Outputs, scaled: Option<&Array2<f32>>) -> Array2<f32> {
-    embedding(outputs).unwrap_or(scaled.unwrap_or(&outputs.logits).view()).to_owned()
 }

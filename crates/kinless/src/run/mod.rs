@@ -2,10 +2,13 @@
 
 mod drift;
 mod folder;
+mod merits;
 mod names;
 mod peak_memory;
 mod plan;
+mod records;
 mod results;
+mod scored;
 mod session;
 mod slurm;
 mod trial;

@@ -30,8 +30,6 @@ pub(crate) struct PlannedDraw {
     pub(super) draw: Draw,
     pub(crate) summary: DrawSummary,
     pub(super) seed: Seed,
-    /// Ends the names of its methods.
-    pub(super) data_suffix: String,
 }
 
 /// One method on one draw.
@@ -98,14 +96,9 @@ impl<'a> Plan<'a> {
             let seed = seed.with(&draw.name);
             draw.name += &scenario.suffix;
             let windows = kinless_data::windows(dataset, &settings.split, &draw);
-            let summary = DrawSummary { windows, ..kinless_data::summarise_draw(dataset, &draw) };
-            self.draws.push(PlannedDraw {
-                data: index,
-                draw,
-                summary,
-                seed,
-                data_suffix: scenario.data_suffix.clone(),
-            });
+            let condition = scenario.condition.clone();
+            let summary = DrawSummary { windows, condition, ..kinless_data::summarise_draw(dataset, &draw) };
+            self.draws.push(PlannedDraw { data: index, draw, summary, seed });
         }
         Ok(())
     }

@@ -9,7 +9,8 @@ use kinless_data::escape_cell;
 use kinless_eval::{Drift, Metrics};
 use rayon::prelude::*;
 
-use super::folder::{self, DRIFT, REPORT, RESOLVED, RESULTS, RESUME, Record};
+use super::folder::{DRIFT, REPORT, RESOLVED, RESULTS, RESUME};
+use super::records::{self, Record};
 use super::{drift, write_file};
 
 /// Reads a run's folder, finished or not.
@@ -48,7 +49,7 @@ struct Files {
 
 /// The run, and one [`Files`] per detection in it.
 fn read(folder: &Path) -> Result<(Run, Vec<Files>)> {
-    let index = folder::read_index(folder)?;
+    let index = records::read_index(folder)?;
     let path = folder.join(RESOLVED);
     let experiment = fs::read_to_string(&path).map_err(Error::io(&path))?;
     let mut run = Run { name: index.name, experiment, data: index.data, draws: index.draws, ..Run::default() };
@@ -60,7 +61,7 @@ fn read(folder: &Path) -> Result<(Run, Vec<Files>)> {
     let records: Vec<Record> = records.into_iter().filter(|record| !record.extras.is_empty()).collect();
     for draw in records.chunk_by(|a, b| a.trial.draw == b.trial.draw) {
         for record in draw {
-            let of = |extra: &folder::Extra| Files {
+            let of = |extra: &records::Extra| Files {
                 predictions: extra.predictions.clone(),
                 model: record.model.clone(),
                 chosen: None,
@@ -77,13 +78,13 @@ fn read(folder: &Path) -> Result<(Run, Vec<Files>)> {
 }
 
 fn read_trial(folder: &Path, file: &str, title: &str) -> Result<Record> {
-    if !folder::record_path(folder, file).exists() {
+    if !records::record_path(folder, file).exists() {
         return Ok(Record {
             failures: vec![format!("{title}: not finished; run the same command again")],
             ..Record::default()
         });
     }
-    let mut record = folder::read_record(folder, file)?;
+    let mut record = records::read_record(folder, file)?;
     let mut first_ids = None;
     for (detection, extra) in record.trial.detections.iter_mut().zip(&record.extras) {
         let mut predictions = kinless_data::read_predictions(&folder.join(&extra.predictions))?;

@@ -75,7 +75,7 @@ pub fn leaderboard(board: &Board) -> Table {
     let mean = |value: fn(&Scored) -> Option<f64>| entries.clone().map(move |entry| text::percent(entry.mean(value)));
     let draws = |entry: &Entry| match entry.complete() {
         true => entry.draws.len().to_string(),
-        false => format!("{} of {}", entry.draws.len(), entry.run.draws.len()),
+        false => format!("{} of {}", entry.draws.len(), entry.planned()),
     };
     table
         .numbers("Known accepted", mean(|scored| scored.metrics.known_acceptance))

@@ -64,7 +64,7 @@ impl Shape {
                 known: names(known),
                 unknown: names(unknown),
                 rows: [0, 0, known.len() * self.samples / self.families, hidden * self.samples / self.families, 0],
-                windows: Vec::new(),
+                ..DrawSummary::default()
             };
             run.trials.extend((0..self.methods).map(|method| self.trial(&draw.name, method, known, &rows)));
             run.draws.push(draw);
