@@ -1,6 +1,7 @@
 //! One file per detector.
 
 mod ash;
+mod broken_bounds;
 mod cade;
 mod command;
 mod conformal_credibility;
@@ -14,7 +15,6 @@ mod gradnorm;
 mod kl_matching;
 mod knn;
 mod leaf_proximity;
-mod local_hull;
 mod mahalanobis;
 mod margin;
 mod max_logit;
@@ -23,6 +23,7 @@ mod mc_dropout;
 mod nci;
 mod nnguide;
 mod odin;
+mod one_sidedness;
 mod openmax;
 mod react;
 mod relative_mahalanobis;
@@ -50,7 +51,7 @@ pub(crate) fn register(registry: Registry) -> Registry {
         .with_detector::<relative_mahalanobis::RelativeMahalanobis>()
         .with_detector::<gmm::Gmm>()
         .with_detector::<knn::Knn>()
-        .with_detector::<local_hull::LocalHull>()
+        .with_detector::<one_sidedness::OneSidedness>()
         .with_detector::<nnguide::NnGuide>()
         .with_detector::<vim::Vim>()
         .with_detector::<react::React>()
@@ -60,6 +61,7 @@ pub(crate) fn register(registry: Registry) -> Registry {
         .with_detector::<she::She>()
         .with_detector::<nci::Nci>()
         .with_detector::<gradnorm::GradNorm>()
+        .with_detector::<broken_bounds::BrokenBounds>()
         .with_detector::<cade::Cade>()
         .with_detector::<conformal_credibility::ConformalCredibility>()
         .with_detector::<leaf_proximity::LeafProximity>()

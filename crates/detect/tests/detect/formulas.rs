@@ -58,6 +58,27 @@ fn credibility_ranks_a_row_within_its_predicted_family() {
 }
 
 #[test]
+fn one_sidedness_is_the_squared_length_of_the_mean_direction() {
+    let rows = |inputs: Array2<f32>| Outputs { inputs: Some(inputs.clone()), ..logits(inputs) };
+    let train = rows(array![[0., 2.], [0., -3.], [-1., 0.]]);
+    // From (1, 0), the two nearest lie at right angles and √2 away. A copy adds no direction.
+    let unit = 2f64.sqrt() / (2f64.sqrt() + 0.003);
+    let got = scores("{ kind = 'one-sidedness', k = 2 }", &train, &[0, 1, 1], &rows(array![[5., 0.], [0., 1.]]));
+    assert_close(&got, &[unit * unit / 2.0, unit * unit / 4.0]);
+}
+
+#[test]
+fn a_broken_bound_counts_the_rows_that_stood_on_it() {
+    let rows = |inputs: Array2<f32>| {
+        let first_family = Array2::zeros((inputs.nrows(), 2));
+        Outputs { inputs: Some(inputs), ..logits(first_family) }
+    };
+    let train = rows(array![[7., 0.], [7., 0.], [7., 0.], [7., 2.], [9., 9.]]);
+    let scored = rows(array![[7., 1.], [7., 3.], [8., 2.], [6., -1.]]);
+    assert_close(&scores("broken-bounds", &train, &[0, 0, 0, 0, 1], &scored), &[1f64, 2., 5., 6.].map(f64::ln));
+}
+
+#[test]
 fn leaf_proximity_equals_comparing_every_pair() {
     let mut rng = Seed(0).rng();
     let mut forest = |rows, leaves| Outputs {
