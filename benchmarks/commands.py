@@ -9,8 +9,7 @@ experiments/nine-small.toml.
 
 import argparse
 import tempfile
-import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +19,7 @@ import timing
 SIZES = (1_000, 100_000)
 TABLE_PRESETS = ("default", "cns-net", "cnn", "mlp", "forest")
 OPCODE_PRESETS = ("hmm-rf", "opcode-rf", "word2vec-knn", "mcsc")
-Job = tuple[str, list[str | Path]]
+Job = tuple[str, Sequence[str | Path]]
 
 
 def write_table(path: Path, rows: int) -> None:
@@ -71,7 +70,7 @@ def file_jobs(folder: Path, files: Path, share: int) -> Iterator[Job]:
             (samples / family.name / file.name).symlink_to(file.resolve())
     yield "extract", ["extract", samples, "--out", folder / "features.parquet"]
     for method in (timing.ROOT / "experiments/nine-small.toml").read_text().split("[[method]]")[1:]:
-        preset = tomllib.loads(method)["preset"]
+        preset = method.split('"')[1]
         if preset not in OPCODE_PRESETS:
             yield run(folder, preset, f"path = '{samples}'\nfeatures = 'files'", method)
 
@@ -90,7 +89,7 @@ def main() -> None:
                 if any(word in name for word in arguments.only):
                     device = ["--device", arguments.device] if command[0] in ("run", "predict") else []
                     seconds, peak_mb = timing.timed([arguments.kinless, "--no-cache", *command, *device], quiet=True)
-                    print(f"{rows:>7,} rows or 1/{share} of the files, {name}: {seconds:.1f} s, {peak_mb:.0f} MB", flush=True)
+                    print(f"{rows:,} rows, 1/{share} of the files, {name}: {seconds:.1f} s, {peak_mb:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

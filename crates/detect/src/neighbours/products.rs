@@ -2,7 +2,7 @@
 //!
 //! A processor multiplies those at up to twice the rate of f32, and the sums are exact. With `x = step · (x̂ + e)`,
 //!
-//!     q · r ≤ step_q · step_r · (q̂ · r̂ + LONGEST · (‖e_q‖ + ‖e_r‖))
+//! `q · r ≤ step_q · step_r · (q̂ · r̂ + LONGEST · (‖e_q‖ + ‖e_r‖))`
 //!
 //! because no row, rounded or not, is longer than `LONGEST` steps.
 
