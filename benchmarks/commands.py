@@ -24,10 +24,10 @@ Job = tuple[str, Sequence[str | Path]]
 
 def write_table(path: Path, rows: int) -> None:
     rng = np.random.default_rng(0)
-    table = pd.read_csv(timing.ROOT / "demo/demo.csv.gz").sample(rows, replace=True, random_state=0)
+    table = pd.read_csv(timing.ROOT / "demo/demo.csv.gz").sample(rows, replace=True, random_state=0, ignore_index=True)
     values = table.select_dtypes("number").astype("float32")
     values *= rng.lognormal(0, 0.1, values.shape).astype("float32")
-    values.assign(id=range(rows), family=table.family.to_numpy()).to_parquet(path, index=False, use_dictionary=False)
+    pd.concat([table.family, values], axis=1).to_parquet(path, index=False, use_dictionary=False)
 
 
 def write_opcodes(path: Path, rows: int, length: int = 300, words: int = 100, families: int = 10) -> None:
@@ -50,8 +50,11 @@ def table_jobs(folder: Path, rows: int) -> Iterator[Job]:
     table, opcodes = folder / "rows.parquet", folder / "opcodes.csv"
     write_table(table, rows)
     write_opcodes(opcodes, rows)
-    for path, presets in ((table, TABLE_PRESETS), (opcodes, OPCODE_PRESETS)):
-        yield from (run(folder, preset, f"path = '{path}'", f"preset = '{preset}'") for preset in presets)
+    for preset in TABLE_PRESETS + OPCODE_PRESETS:
+        data = f"path = '{table if preset in TABLE_PRESETS else opcodes}'"
+        # It compares every pair of rows, so it gets 20,000 at most.
+        cap = "max_family_size = 2000" if preset == "word2vec-knn" else ""
+        yield run(folder, preset, f"{data}\n{cap}", f"preset = '{preset}'")
     for preset in ("default", "cns-net"):
         yield f"predict {preset}", ["predict", folder / preset / f"checkpoints/{preset}-draw0", table, "--format=csv"]
     yield "predict cns-net --group", ["predict", folder / "cns-net/checkpoints/cns-net-draw0", table, "--group"]
@@ -88,8 +91,8 @@ def main() -> None:
             for name, command in jobs:
                 if any(word in name for word in arguments.only):
                     device = ["--device", arguments.device] if command[0] in ("run", "predict") else []
-                    seconds, peak_mb = timing.timed([arguments.kinless, "--no-cache", *command, *device], quiet=True)
-                    print(f"{rows:,} rows, 1/{share} of the files, {name}: {seconds:.1f} s, {peak_mb:.0f} MB", flush=True)
+                    seconds, _ = timing.timed([arguments.kinless, "--no-cache", *command, *device], quiet=True)
+                    print(f"{rows:,} rows, 1/{share} of the files, {name}: {seconds:.1f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,8 @@ pub(super) struct Index {
     pub(super) histograms: Vec<Histogram>,
     /// `[words, words]`.
     costs: Array2<f64>,
+    /// For each word, the others and their costs, cheapest first.
+    routes: Vec<Vec<(usize, f64)>>,
     /// Half the cost from each word to its nearest.
     radii: Vec<f32>,
     /// One [`Sketch`] after another.
@@ -41,9 +43,13 @@ impl Index {
     pub(super) fn new(vectors: Array2<f32>, histograms: Vec<Histogram>) -> Self {
         let (words, exact) = (vectors.nrows(), vectors.mapv(f64::from));
         let costs = Array2::from_shape_fn((words, words), |(a, b)| (&exact.row(a) - &exact.row(b)).pow2().sum().sqrt());
-        let radius = |word| (0..words).filter(|&it| it != word).map(|it| costs[[word, it]]).fold(2.0, f64::min) / 2.0;
-        let radii = (0..words).map(|word| radius(word) as f32).collect();
-        let mut index = Self { vectors, histograms, costs, radii, sketches: Vec::new() };
+        let routes = Vec::from_iter((0..words).map(|word| {
+            let mut others = Vec::from_iter((0..words).filter(|&it| it != word).map(|it| (it, costs[[word, it]])));
+            others.sort_by(|a, b| a.1.total_cmp(&b.1));
+            others
+        }));
+        let radii = routes.iter().map(|others| others.first().map_or(0.0, |nearest| nearest.1 as f32 / 2.0)).collect();
+        let mut index = Self { vectors, histograms, costs, routes, radii, sketches: Vec::new() };
         index.sketches = index.histograms.iter().flat_map(|histogram| index.sketch(histogram)).collect();
         index
     }
@@ -92,6 +98,10 @@ impl Index {
         let mut surplus = vec![0_i64; self.radii.len()];
         a.iter().for_each(|&(word, count)| surplus[usize::from(word)] += i64::from(count) * b_total as i64);
         b.iter().for_each(|&(word, count)| surplus[usize::from(word)] -= i64::from(count) * a_total as i64);
+        let scale = a_total as f64 * b_total as f64;
+        if [1, -1].into_iter().any(|sign| self.surely_costs_over(&surplus, sign, limit * scale)) {
+            return None;
+        }
         let [(sources, supply), (sinks, demand)] = [1, -1].map(|sign| -> (Vec<usize>, Vec<u64>) {
             let words = surplus.iter().enumerate().filter(|&(_, mass)| mass.signum() == sign);
             words.map(|(word, mass)| (word, mass.unsigned_abs())).unzip()
@@ -100,8 +110,25 @@ impl Index {
         for row in sources.iter().map(|&source| self.costs.row(source)) {
             costs.extend(sinks.iter().map(|&sink| row[sink]));
         }
-        let scale = a_total as f64 * b_total as f64;
         Some(least_cost(&supply, &demand, &costs, limit * scale)? / scale)
+    }
+
+    /// A quick lower bound: each word with a surplus of this sign fills its nearest deficits, as if no other word did.
+    /// It is the iterative constrained transfer of Atasu and Mittelholzer, ICML 2019.
+    fn surely_costs_over(&self, surplus: &[i64], sign: i64, limit: f64) -> bool {
+        let mut cost = 0.0;
+        surplus.iter().zip(&self.routes).any(|(mass, routes)| {
+            let mut left = sign * mass;
+            for &(other, price) in routes {
+                if left <= 0 {
+                    break;
+                }
+                let sent = (-sign * surplus[other]).clamp(0, left);
+                cost += sent as f64 * price;
+                left -= sent;
+            }
+            cost > limit
+        })
     }
 }
 
