@@ -16,5 +16,6 @@ mod refusals;
 mod repeatability;
 mod samples;
 mod slurm;
+mod stored;
 mod sweeps;
 mod whole_files;
