@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::Once;
 
-use kinless_core::{Dataset, Inputs};
+use kinless_core::{Dataset, Values};
 use kinless_data::{DataSettings, LoadOptions};
 use tempfile::NamedTempFile;
 
@@ -25,8 +25,8 @@ pub fn load(format: &str, file: &NamedTempFile) -> Option<Dataset> {
     let dataset = kinless_data::load(&settings, &LoadOptions::default()).ok()?;
     assert_eq!(dataset.inputs.len(), dataset.ids.len());
     assert_eq!(kinless_data::summarise(&dataset).rows, dataset.labels.len());
-    if let Inputs::Matrix(matrix) = &dataset.inputs {
-        assert!(matrix.values.iter().all(|value| value.is_finite()));
+    if let Values::Matrix(matrix) = dataset.inputs.values() {
+        assert!(matrix.rows().flatten().all(|value| value.is_finite()));
     }
     Some(dataset)
 }

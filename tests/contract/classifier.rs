@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use kinless::core::{
-    AnyDetector, Archive, Classifier, Known, Model, Need, Observed, Outputs, Result, Seed, Session, Unattended,
+    AnyDetector, Archive, Classifier, Context, Known, Model, Need, Observed, Outputs, Result, Seed, Unattended,
 };
 use kinless::models::device::cuda_devices;
 use kinless::ndarray::{Array2, ArrayView2};
@@ -23,7 +23,7 @@ struct Recorder {
     earlier: BTreeMap<u64, Vec<Archive>>,
 }
 
-impl Session for Recorder {
+impl Context for Recorder {
     fn cuda(&self) -> Option<usize> {
         self.cuda
     }
@@ -40,12 +40,12 @@ impl Session for Recorder {
 }
 
 pub fn check(classifier: &dyn Classifier, rows: &Rows, cuda: Option<usize>, learns: bool) {
-    classifier.accepts(rows.kind(), true).unwrap();
+    classifier.views_among(&rows.schemas()).and(classifier.accepts(true)).unwrap();
     let tolerance = if cuda.is_some() { CUDA_TOLERANCE } else { 0.0 };
     let on_device = || Recorder { cuda, ..Recorder::default() };
-    let fit = |threads, session: &Recorder| {
+    let fit = |threads, context: &Recorder| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| classifier.fit(rows.training(classifier.uses_validation(), session))).unwrap()
+        pool.install(|| classifier.fit(rows.training(classifier.uses_validation(), context))).unwrap()
     };
     let outputs = |model: &dyn Model| model.outputs(&rows.test.inputs, &NEEDS).unwrap();
 
@@ -101,6 +101,7 @@ pub fn check_detector(host: &dyn Classifier, detector: &dyn AnyDetector, rows: &
             train: Observed { outputs: &train, labels: &rows.train.labels },
             tuning: detector.uses_validation().then_some(Observed { outputs: &tuning, labels: &rows.tuning.labels }),
             seed: Seed(1),
+            context: &Recorder { cuda, ..Recorder::default() },
         };
         let scorer = detector.fit(known).unwrap();
         let scores = scorer.checked_novelty(&outputs(&rows.test.inputs)).unwrap();

@@ -1,4 +1,16 @@
-//! The promises that every registered component keeps. `cases.toml` says what each is tested with.
+//! The promises that every registered component keeps. The files in `cases/` give the tiny settings
+//! that each is tested with, by kind and name.
+//!
+//! Every classifier, network and view needs a table there. Objectives, detectors and threshold rules are tested with their
+//! defaults unless they have one. A network, view or objective runs inside `classifier.neural`. The keys, all optional:
+//!
+//! ```text
+//! settings   the component's own. Keep a fit well under a second, with a batch that divides 48.
+//! within     changes to `classifier.neural`, for a component that runs inside it.
+//! inputs     any of "table", "pe622", "byte-plot", "opcodes", "text" and "files".
+//!            The default is one for each kind of input that the classifier accepts.
+//! learns     false where so short a training cannot be asked to name most samples rightly.
+//! ```
 
 mod classifier;
 mod rows;
@@ -13,6 +25,8 @@ use rows::Input;
 use serde::Deserialize;
 use toml::{Table, Value};
 
+static CASES: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/../../tests/contract/cases");
+
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Case {
@@ -26,14 +40,18 @@ struct Cases(BTreeMap<String, BTreeMap<String, Case>>);
 
 impl Cases {
     fn read() -> Self {
-        Self(toml::from_str(include_str!("cases.toml")).unwrap())
+        let mut all = Table::new();
+        for file in CASES.files() {
+            settings::merge(&mut all, file.contents_utf8().unwrap().parse().unwrap());
+        }
+        Self(all.try_into().unwrap())
     }
 
     /// The case, with the component's name among its settings.
     fn of(&self, kind: &str, name: &str) -> Case {
         let listed = self.0.get(kind).and_then(|cases| cases.get(name));
         let optional = ["objective", "detector", "threshold"].contains(&kind);
-        assert!(listed.is_some() || optional, "add [{kind}.{name}] to tests/contract/cases.toml");
+        assert!(listed.is_some() || optional, "add [{kind}.{name}] to a file in tests/contract/cases");
         let mut case = listed.cloned().unwrap_or_default();
         case.settings.insert("kind".into(), name.into());
         case
@@ -55,7 +73,7 @@ impl Cases {
                 let mut inputs = case.inputs;
                 if inputs.is_empty() {
                     let accepted = Input::ONE_OF_EACH_KIND.into_iter();
-                    inputs.extend(accepted.filter(|input| classifier.accepts(input.rows().kind(), true).is_ok()));
+                    inputs.extend(accepted.filter(|input| classifier.views_among(&input.rows().schemas()).is_ok()));
                     inputs.truncate(if kind == "objective" { 1 } else { usize::MAX });
                 }
                 assert!(!inputs.is_empty(), "it accepts no input");

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use kinless::core::{Family, InputKind, Inputs, Label, Labelled, Seed, Session, Training};
+use kinless::core::{Context, Family, Inputs, Label, Labelled, Seed, Training, ViewSchema};
 use kinless::data::{DataSettings, Features, LoadOptions};
 use serde::Deserialize;
 
@@ -87,18 +87,18 @@ impl Rows {
         }
     }
 
-    pub fn kind(&self) -> InputKind {
-        self.train.inputs.kind()
+    pub fn schemas(&self) -> Vec<ViewSchema> {
+        self.train.inputs.schemas()
     }
 
-    pub fn training<'a>(&'a self, tuned: bool, session: &'a dyn Session) -> Training<'a> {
+    pub fn training<'a>(&'a self, tuned: bool, context: &'a dyn Context) -> Training<'a> {
         Training {
             families: &self.families,
             train: &self.train,
             tuning: tuned.then_some(&self.tuning),
             outliers: Some(&self.outliers),
             seed: Seed(1),
-            session,
+            context,
         }
     }
 }

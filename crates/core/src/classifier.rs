@@ -1,7 +1,7 @@
 //! The contract of everything that names a family: networks, forests, ensembles.
 
 use crate::record::Exhibits;
-use crate::{Archive, Family, InputKind, Inputs, Kind, Need, Outputs, Result, Seed};
+use crate::{Archive, Context, Family, Inputs, Kind, Need, Outputs, Reads, Result, Seed, ViewSchema};
 
 /// Rows of known families.
 #[derive(Debug, Clone)]
@@ -10,6 +10,13 @@ pub struct Labelled {
     pub inputs: Inputs,
     /// Indices into [`Training::families`].
     pub labels: Vec<Family>,
+}
+
+impl Labelled {
+    /// The given rows, in that order.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self { inputs: self.inputs.select(rows), labels: rows.iter().map(|&row| self.labels[row]).collect() }
+    }
 }
 
 /// All that a classifier may be fitted on. Test and unknown rows have no place here.
@@ -26,39 +33,19 @@ pub struct Training<'a> {
     /// The trial's random stream.
     pub seed: Seed,
     /// Where the trial runs.
-    pub session: &'a dyn Session,
+    pub context: &'a dyn Context,
 }
-
-/// What the surroundings offer a trial: a device, a progress display and a place for checkpoints.
-pub trait Session: Sync {
-    /// The CUDA device to use, or `None` for the CPU.
-    fn cuda(&self) -> Option<usize> {
-        None
-    }
-
-    /// Reports that `done` of `total` epochs or other steps are over.
-    fn progress(&self, _done: usize, _total: usize) {}
-
-    /// Offers the state of the training that `seed` drives. `state` is only called when a checkpoint is due.
-    fn checkpoint(&self, _seed: Seed, _state: &dyn Fn() -> Result<Archive>) -> Result<()> {
-        Ok(())
-    }
-
-    /// The last checkpoint of the training that `seed` drives.
-    fn resume(&self, _seed: Seed) -> Option<Archive> {
-        None
-    }
-}
-
-/// A [`Session`] on the CPU that shows and keeps nothing.
-pub struct Unattended;
-
-impl Session for Unattended {}
 
 /// A classifier's checked settings.
 pub trait Classifier: Send + Sync {
-    /// Refuses data that it cannot read, before any training. `outliers` says whether the draws have such rows.
-    fn accepts(&self, kind: InputKind, outliers: bool) -> Result<()>;
+    /// The view that it reads, which is then the only one of the [`Inputs`] that it is handed.
+    /// An ensemble has none of its own, and is handed all.
+    fn reads(&self) -> Option<Reads>;
+
+    /// Refuses to train, before any other does. `outliers` says whether the draws have such rows.
+    fn accepts(&self, _outliers: bool) -> Result<()> {
+        Ok(())
+    }
 
     /// What its [`Outputs`] can hold beyond the logits.
     fn offers(&self) -> Vec<Need>;
@@ -66,6 +53,11 @@ pub trait Classifier: Send + Sync {
     /// An ensemble's members, in the order of [`Outputs::members`].
     fn members(&self) -> Vec<&dyn Classifier> {
         Vec::new()
+    }
+
+    /// Whether an ensemble does without this member where the data lacks its view.
+    fn is_optional(&self, _member: usize) -> bool {
+        false
     }
 
     /// Whether it fits anything on [`Training::tuning`].
@@ -83,11 +75,54 @@ pub trait Classifier: Send + Sync {
     fn fit(&self, training: Training) -> Result<Box<dyn Model>>;
 
     /// Restores what [`Model::save`] wrote.
-    fn load(&self, archive: &Archive, session: &dyn Session) -> Result<Box<dyn Model>>;
+    fn load(&self, archive: &Archive, context: &dyn Context) -> Result<Box<dyn Model>>;
 }
 
 impl Kind for dyn Classifier {
     const NAME: &str = "classifier";
+}
+
+impl dyn Classifier + '_ {
+    /// Trains it on its own view of `training`.
+    pub fn fit_on_view(&self, training: Training) -> Result<Box<dyn Model>> {
+        let narrow =
+            |rows: &Labelled| Ok(Labelled { inputs: self.view_of(&rows.inputs)?, labels: rows.labels.clone() });
+        let tuning: Result<_> = training.tuning.filter(|_| self.uses_validation()).map(narrow).transpose();
+        let outliers = training.outliers.map(|inputs| self.view_of(inputs)).transpose()?;
+        let train = &narrow(training.train)?;
+        self.fit(Training { train, tuning: tuning?.as_ref(), outliers: outliers.as_ref(), ..training })
+    }
+
+    /// What it is handed of `inputs`.
+    pub fn view_of(&self, inputs: &Inputs) -> Result<Inputs> {
+        let Some(reads) = self.reads() else { return Ok(inputs.clone()) };
+        Ok(inputs.views()[reads.among(&inputs.schemas())?].clone().into())
+    }
+
+    /// What it or its members would read, if the data had it.
+    pub fn wishes(&self) -> Vec<Reads> {
+        self.reads().into_iter().chain(self.members().into_iter().flat_map(|member| member.wishes())).collect()
+    }
+
+    /// The places among `offered` of the views that it or its members read. Refuses data that lacks one.
+    pub fn views_among(&self, offered: &[ViewSchema]) -> Result<Vec<usize>> {
+        let mut places = Vec::from_iter(self.reads().map(|reads| reads.among(offered)).transpose()?);
+        for (index, member) in self.members().into_iter().enumerate() {
+            match member.views_among(offered) {
+                Ok(own) => places.extend(own),
+                Err(_) if self.is_optional(index) => {}
+                Err(error) => return Err(error.under(index).under("members")),
+            }
+        }
+        Ok(places)
+    }
+
+    /// For itself or for each member, a hash of every row as it is seen. Rows that any cannot tell apart are twins.
+    pub fn twin_keys(&self, inputs: &Inputs) -> Vec<Vec<u128>> {
+        let own = self.reads().and(self.view_of(inputs).ok());
+        let own = own.map(|view| self.fingerprints(&view).unwrap_or_else(|| view.fingerprints()));
+        own.into_iter().chain(self.members().into_iter().flat_map(|member| member.twin_keys(inputs))).collect()
+    }
 }
 
 /// A fitted classifier.

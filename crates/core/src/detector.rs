@@ -3,7 +3,9 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Archive, Build, Classifier, Component, Error, Family, Kind, Need, Outputs, Registry, Result, Seed};
+use crate::{
+    Archive, Build, Classifier, Component, Context, Error, Family, Kind, Need, Outputs, Registry, Result, Seed,
+};
 
 /// A classifier's outputs on rows of known families.
 #[derive(Clone, Copy)]
@@ -23,6 +25,8 @@ pub struct Known<'a> {
     pub tuning: Option<Observed<'a>>,
     /// The trial's random stream.
     pub seed: Seed,
+    /// Where the trial runs.
+    pub context: &'a dyn Context,
 }
 
 impl<'a> Known<'a> {

@@ -1,6 +1,7 @@
 //! The one error type. Its variant decides the exit status; its text says what to do.
 
 use std::fmt::{self, Display};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 /// A result with kinless's [`Error`].
@@ -81,6 +82,14 @@ impl Display for Key {
 /// Refuses the setting `key` unless `holds`. `rule` completes the sentence "must be ...".
 pub fn ensure(holds: bool, key: &str, rule: impl Display) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::settings(format!("must be {rule}")).under(key)) }
+}
+
+/// Turns a panic, such as LibTorch running out of memory, into the failure of one trial or detector.
+pub fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::failed(message.unwrap_or("a panic").split("\\n").next().unwrap_or_default()))
+    })
 }
 
 /// The candidate that `word` is most likely a misspelling of.

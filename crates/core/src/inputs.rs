@@ -1,87 +1,62 @@
-//! What a classifier reads: one kind of input for every row.
+//! What classifiers read: the views of some samples, and the choice of one among them.
 
-use std::fmt::{self, Display};
-use std::path::PathBuf;
-use std::sync::Arc;
+use ndarray::Array2;
 
-use ndarray::{Array2, Axis};
-use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_128;
+use crate::{Error, FeatureSet, Result, Values, View, ViewKind, ViewSchema};
 
-use crate::{Error, Result, Sequences};
-
-/// The input of each row.
+/// One or more views of the same samples. The first is the main one, which decides what counts as a copy.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Inputs {
-    /// Numbers.
-    Matrix(Matrix),
-    /// Opcode sequences.
-    Opcodes(Sequences),
-    /// Free text.
-    Text(Vec<String>),
-    /// Files that are read on demand, each with a hash of its content.
-    Files(Vec<(PathBuf, u128)>),
-}
-
-/// Which variant of [`Inputs`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[allow(missing_docs)]
-pub enum InputKind {
-    Matrix,
-    Opcodes,
-    Text,
-    Files,
-}
-
-/// Feature values, all finite, with the meaning of their columns.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Matrix {
-    /// `[rows, columns]`, row-major.
-    pub values: Array2<f32>,
-    /// What the columns are.
-    pub features: Arc<FeatureSet>,
-}
-
-/// The meaning of a matrix's columns. A saved model refuses input with another one.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FeatureSet {
-    /// The extractor's versioned name, such as `pe622/1`. A user's own table has none.
-    pub version: Option<String>,
-    /// One name per column.
-    pub columns: Vec<String>,
-    /// Runs of columns that mean one thing, for explanations. Empty when the source names none.
-    pub groups: Vec<FeatureGroup>,
-}
-
-/// A named run of columns.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FeatureGroup {
-    /// Such as "Byte histogram".
-    pub name: String,
-    /// Its columns.
-    pub columns: std::ops::Range<usize>,
+pub struct Inputs {
+    views: Vec<View>,
 }
 
 impl Inputs {
-    /// Which variant this is.
-    pub fn kind(&self) -> InputKind {
-        match self {
-            Self::Matrix(_) => InputKind::Matrix,
-            Self::Opcodes(_) => InputKind::Opcodes,
-            Self::Text(_) => InputKind::Text,
-            Self::Files(_) => InputKind::Files,
-        }
+    /// # Panics
+    /// If there is no view, or they differ in their number of rows.
+    pub fn new(views: Vec<View>) -> Self {
+        assert!(views.iter().all(|view| view.values.len() == views[0].values.len()), "the views differ in length");
+        assert!(!views.is_empty(), "inputs have a main view");
+        Self { views }
+    }
+
+    /// Every view, the main one first.
+    pub fn views(&self) -> &[View] {
+        &self.views
+    }
+
+    /// Every view, taken out.
+    pub fn into_views(self) -> Vec<View> {
+        self.views
+    }
+
+    /// Every view without its rows.
+    pub fn schemas(&self) -> Vec<ViewSchema> {
+        self.views.iter().map(View::schema).collect()
+    }
+
+    /// The main view's values.
+    pub fn values(&self) -> &Values {
+        &self.views[0].values
+    }
+
+    /// The main view's kind.
+    pub fn kind(&self) -> ViewKind {
+        self.values().kind()
+    }
+
+    /// The meaning of the main view's columns, if it is a matrix.
+    pub fn features(&self) -> Option<&FeatureSet> {
+        if let Values::Matrix(matrix) = self.values() { Some(&matrix.features) } else { None }
+    }
+
+    /// A hash of each row of the main view.
+    pub fn fingerprints(&self) -> Vec<u128> {
+        self.values().fingerprints()
     }
 
     /// The number of rows.
     pub fn len(&self) -> usize {
-        match self {
-            Self::Matrix(matrix) => matrix.values.nrows(),
-            Self::Opcodes(sequences) => sequences.rows.len(),
-            Self::Text(texts) => texts.len(),
-            Self::Files(files) => files.len(),
-        }
+        self.values().len()
     }
 
     /// Whether there are no rows.
@@ -89,67 +64,57 @@ impl Inputs {
         self.len() == 0
     }
 
-    /// A copy of the given rows, in that order.
+    /// The given rows, in that order. Their values are shared, not copied.
     pub fn select(&self, rows: &[usize]) -> Self {
-        fn pick<T: Clone>(all: &[T], rows: &[usize]) -> Vec<T> {
-            rows.iter().map(|&row| all[row].clone()).collect()
-        }
-        match self {
-            Self::Matrix(m) => {
-                Self::Matrix(Matrix { values: m.values.select(Axis(0), rows), features: m.features.clone() })
-            }
-            Self::Opcodes(s) => Self::Opcodes(Sequences { names: s.names.clone(), rows: pick(&s.rows, rows) }),
-            Self::Text(texts) => Self::Text(pick(texts, rows)),
-            Self::Files(files) => Self::Files(pick(files, rows)),
-        }
-    }
-
-    /// One hash per row. Equal rows, and only those, get equal hashes.
-    pub fn fingerprints(&self) -> Vec<u128> {
-        match self {
-            Self::Matrix(matrix) => {
-                let mut words: Vec<[u8; 4]> = Vec::new();
-                let hash = |row: ndarray::ArrayView1<f32>| {
-                    words.clear();
-                    // Adding zero turns -0.0 into 0.0.
-                    words.extend(row.iter().map(|value| (value + 0.0).to_le_bytes()));
-                    xxh3_128(words.as_flattened())
-                };
-                matrix.values.rows().into_iter().map(hash).collect()
-            }
-            Self::Opcodes(sequences) => sequences.fingerprints(usize::MAX),
-            Self::Text(texts) => texts.iter().map(|text| xxh3_128(text.as_bytes())).collect(),
-            Self::Files(files) => files.iter().map(|&(_, content)| content).collect(),
-        }
-    }
-
-    /// The meaning of the columns, if this is a matrix.
-    pub fn features(&self) -> Option<&FeatureSet> {
-        match self {
-            Self::Matrix(matrix) => Some(&matrix.features),
-            _ => None,
-        }
+        let select = |view: &View| View { version: view.version.clone(), values: view.values.select(rows) };
+        Self { views: self.views.iter().map(select).collect() }
     }
 }
 
-impl InputKind {
-    /// Refuses this kind unless it is one of `accepted`.
-    pub fn require(self, accepted: &[Self]) -> Result<()> {
-        if accepted.contains(&self) {
-            return Ok(());
-        }
-        let accepted: Vec<String> = accepted.iter().map(Self::to_string).collect();
-        Err(Error::settings(format!("this method reads {}, but the data holds {self}", accepted.join(" or "))))
+impl From<View> for Inputs {
+    fn from(view: View) -> Self {
+        Self { views: vec![view] }
     }
 }
 
-impl Display for InputKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Matrix => "numeric features",
-            Self::Opcodes => "opcodes",
-            Self::Text => "text",
-            Self::Files => "whole files",
+impl From<Values> for Inputs {
+    fn from(values: Values) -> Self {
+        View::from(values).into()
+    }
+}
+
+impl From<Array2<f32>> for Inputs {
+    fn from(values: Array2<f32>) -> Self {
+        Values::Matrix(values.into()).into()
+    }
+}
+
+/// The view that a classifier reads: the one that is named, or else the data's first of a kind that suits it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reads {
+    /// The name that its `view` setting gives.
+    pub view: Option<String>,
+    /// The kinds that it can read.
+    pub kinds: &'static [ViewKind],
+}
+
+impl Reads {
+    /// The first view of one of `kinds`.
+    pub const fn any(kinds: &'static [ViewKind]) -> Self {
+        Self { view: None, kinds }
+    }
+
+    /// The place of its view among `offered`.
+    pub fn among(&self, offered: &[ViewSchema]) -> Result<usize> {
+        let suits =
+            |it: &ViewSchema| self.kinds.contains(&it.kind) && self.view.as_ref().is_none_or(|name| name == it.name());
+        offered.iter().position(suits).ok_or_else(|| {
+            let kinds = self.kinds.iter().map(ViewKind::to_string).collect::<Vec<_>>().join(" or ");
+            let held = |it: &ViewSchema| format!("{} (`{}`)", it.kind, it.name());
+            let held = offered.iter().map(held).collect::<Vec<_>>().join(", ");
+            let named = self.view.as_ref().map(|name| format!(" in the view `{name}`")).unwrap_or_default();
+            let error = Error::settings(format!("this method reads {kinds}{named}, but the data holds {held}"));
+            if self.view.is_some() { error.under("view") } else { error }
         })
     }
 }

@@ -6,30 +6,48 @@
 
 mod archive;
 mod classifier;
+mod context;
 mod dataset;
 mod detector;
 mod draw;
 mod error;
 mod inputs;
+mod links;
+mod matrix;
 mod outputs;
+pub mod packed;
 mod predictions;
+mod printable;
 pub mod record;
 mod registry;
 mod seed;
 mod sequences;
 pub mod settings;
+mod taxonomy;
 mod threshold;
+mod token_sets;
+mod view;
 
 pub use archive::Archive;
-pub use classifier::{Classifier, Labelled, Model, Session, Training, Unattended};
+pub use classifier::{Classifier, Labelled, Model, Training};
+pub use context::{Context, OnDevice, Unattended};
 pub use dataset::{Dataset, Family, Intake, Label};
 pub use detector::{AnyDetector, AnyScorer, Detector, Known, Observed, Scorer};
 pub use draw::{Draw, Role};
-pub use error::{Error, Key, Result, ensure, nearest};
-pub use inputs::{FeatureGroup, FeatureSet, InputKind, Inputs, Matrix};
+pub use error::{Error, Key, Result, contained, ensure, nearest};
+pub use inputs::{Inputs, Reads};
+pub use links::Links;
+pub use matrix::{FeatureGroup, FeatureSet, Matrix};
 pub use outputs::{Head, Need, Outputs, Probe, argmax, log_share, log_sum_exp, softmax};
 pub use predictions::{Predictions, Truth, Verdict};
+pub use printable::printable;
 pub use registry::{Build, Choice, Component, Entry, Kind, Part, Registry};
 pub use seed::{Rng, Seed};
 pub use sequences::{Sequences, Tokens};
+pub use taxonomy::{Taxon, Taxonomy};
 pub use threshold::{Calibration, Rehearsal, Threshold, ThresholdRule};
+pub use token_sets::{TokenSet, TokenSets};
+pub use view::{Values, View, ViewKind, ViewSchema};
+
+/// This version of kinless.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -22,7 +22,7 @@ pub struct Outputs {
     pub head: Option<Arc<Head>>,
     /// The live network.
     pub probe: Option<Arc<dyn Probe>>,
-    /// An ensemble's members, in order.
+    /// An ensemble's members, in order. An optional one whose view the data lacks has no families.
     pub members: Vec<Outputs>,
 }
 
@@ -83,6 +83,11 @@ impl Outputs {
     /// The number of known families.
     pub fn families(&self) -> usize {
         self.logits.ncols()
+    }
+
+    /// Whether these stand for an optional member that was not trained.
+    pub fn is_absent(&self) -> bool {
+        self.families() == 0
     }
 
     /// Each row's best known family. A tie goes to the first.

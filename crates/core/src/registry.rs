@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::ops::Deref;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema};
@@ -19,6 +20,10 @@ pub trait Component: Serialize + DeserializeOwned + JsonSchema + Default + Clone
     const SUMMARY: &str;
     /// The paper that it follows, if any.
     const CITATION: &str = "";
+    /// The settings that are paths. A relative one starts at the experiment's folder.
+    const PATHS: &[&str] = &[];
+    /// The settings whose value may stand in a TOML file of its own. It is read with the experiment.
+    const INCLUDES: &[&str] = &[];
 
     /// Refuses values out of range; see [`ensure`](crate::ensure).
     fn check(&self) -> Result<()> {
@@ -94,6 +99,7 @@ impl<K: ?Sized> Deref for Part<K> {
 }
 
 /// One registered component.
+#[derive(Clone)]
 pub struct Entry {
     /// Its [`Kind::NAME`].
     pub kind: &'static str,
@@ -103,36 +109,63 @@ pub struct Entry {
     pub summary: &'static str,
     /// Its [`Component::CITATION`].
     pub citation: &'static str,
+    /// Its [`Component::PATHS`].
+    pub paths: &'static [&'static str],
+    /// Its [`Component::INCLUDES`].
+    pub includes: &'static [&'static str],
     /// Its default settings.
     pub defaults: fn() -> Result<Table>,
     /// The types and descriptions of its settings.
     pub schema: fn() -> Schema,
-    builder: Box<dyn Any + Send + Sync>,
+    builder: Arc<dyn Any + Send + Sync>,
 }
 
-type Builder<K> = fn(Table, &Registry) -> Result<(Box<K>, Table)>;
+type Builder<K> = Box<dyn Fn(Table, &Registry) -> Result<(Box<K>, Table)> + Send + Sync>;
 
 /// Components by kind and name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Registry {
     entries: Vec<Entry>,
+    origin: Origin,
+}
+
+/// Where the settings come from that a registry builds.
+#[derive(Clone, Default, PartialEq)]
+enum Origin {
+    #[default]
+    Program,
+    /// A file in this folder.
+    Experiment(PathBuf),
+    SavedModel,
 }
 
 impl Registry {
     /// Adds `T` as a component of kind `K`, in place of any with the same name.
-    pub fn with<K: Kind + ?Sized, T: Build<K>>(mut self) -> Self {
+    pub fn with<K: Kind + ?Sized, T: Build<K>>(self) -> Self {
+        self.with_maker::<K, T>(T::build)
+    }
+
+    /// The same for a component that `make` builds from its checked settings and whatever it holds at run time,
+    /// such as a Python object.
+    pub fn with_maker<K: Kind + ?Sized, T: Component>(
+        mut self,
+        make: impl Fn(&mut T, &Self) -> Result<Box<K>> + Send + Sync + 'static,
+    ) -> Self {
+        let builder: Builder<K> = Box::new(move |given, registry| build_from(given, registry, &make));
         self.entries.retain(|entry| (entry.kind, entry.name) != (K::NAME, T::NAME));
         self.entries.push(Entry {
             kind: K::NAME,
             name: T::NAME,
             summary: T::SUMMARY,
             citation: T::CITATION,
+            paths: T::PATHS,
+            includes: T::INCLUDES,
             defaults: || settings::write(&T::default()),
             schema: || {
                 let inline = schemars::generate::SchemaSettings::draft07().with(|it| it.inline_subschemas = true);
                 inline.into_generator().into_root_schema_for::<T>()
             },
-            builder: Box::new(build_from::<K, T> as Builder<K>),
+            builder: Arc::new(builder),
         });
         self
     }
@@ -140,6 +173,22 @@ impl Registry {
     /// Adds a detector.
     pub fn with_detector<T: Build<dyn AnyDetector>>(self) -> Self {
         self.with::<dyn AnyDetector, T>()
+    }
+
+    /// The same components, for settings whose relative paths start at `folder`.
+    pub fn in_folder(&self, folder: &Path) -> Self {
+        Self { origin: Origin::Experiment(folder.into()), ..self.clone() }
+    }
+
+    /// The same components, for the settings in a saved model. Today's defaults are not laid under those, so a
+    /// setting that is added later needs a `#[serde(default)]` that does what was done before.
+    pub fn for_saved(&self) -> Self {
+        Self { origin: Origin::SavedModel, ..self.clone() }
+    }
+
+    /// Whether it builds a saved model's settings, which may come from a stranger and must never lead to running code.
+    pub fn builds_saved(&self) -> bool {
+        self.origin == Origin::SavedModel
     }
 
     /// Every component, in the order of registration.
@@ -176,13 +225,24 @@ impl Registry {
     }
 }
 
-fn build_from<K: Kind + ?Sized, T: Build<K>>(given: Table, registry: &Registry) -> Result<(Box<K>, Table)> {
+fn build_from<K: Kind + ?Sized, T: Component>(
+    given: Table,
+    registry: &Registry,
+    make: &dyn Fn(&mut T, &Registry) -> Result<Box<K>>,
+) -> Result<(Box<K>, Table)> {
     let keys: Vec<String> = given.keys().cloned().collect();
-    let mut table = settings::write(&T::default())?;
+    let mut table = if registry.builds_saved() { Table::new() } else { settings::write(&T::default())? };
     settings::merge(&mut table, given);
+    if let Origin::Experiment(folder) = &registry.origin {
+        for key in T::PATHS {
+            if let Some(Value::String(path)) = table.get_mut(*key) {
+                *path = folder.join(&path).components().as_path().to_string_lossy().into();
+            }
+        }
+    }
     let mut component: T = settings::read(table)?;
     component.check()?;
-    let built = component.build(registry)?;
+    let built = make(&mut component, registry)?;
     let resolved = settings::write(&component)?;
     // A key that did not survive the round trip was ignored: `T` lacks `deny_unknown_fields`.
     if let Some(key) = keys.iter().find(|key| !resolved.contains_key(*key)) {

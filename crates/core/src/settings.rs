@@ -1,11 +1,30 @@
 //! Typed settings from TOML values, with errors that name the key and the nearest valid one.
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 use toml::{Table, Value};
 
 use crate::{Error, Key, Result, nearest};
+
+/// Far above any real experiment; a dataset given by mistake is refused at once.
+const MAX_BYTES: u64 = 4 << 20;
+
+/// The text of a file of settings.
+pub fn read_text(path: &Path) -> Result<String> {
+    let mut text = String::new();
+    let refuse = |cause: &dyn std::fmt::Display| {
+        Error::settings(format!("cannot read the experiment {}: {cause}", path.display()))
+    };
+    File::open(path)
+        .and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text))
+        .map_err(|cause| refuse(&cause))?;
+    if text.len() as u64 > MAX_BYTES { Err(refuse(&"it is larger than 4 MB")) } else { Ok(text) }
+}
 
 /// Reads `T` from `table`. Mark `T` with `#[serde(deny_unknown_fields)]`.
 pub fn read<T: DeserializeOwned>(table: Table) -> Result<T> {

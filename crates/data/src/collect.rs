@@ -1,49 +1,122 @@
 //! Gathers batches into one table, holding each value once.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use kinless_core::{Error, FeatureSet, InputKind, Inputs, Intake, Result, Tokens};
+use kinless_core::{
+    Error, FeatureSet, Inputs, Intake, Result, TokenSet, TokenSets, Tokens, Values, View, ViewKind, ViewSchema,
+};
 
 use crate::ordered::Sink;
 use crate::rows::{Rows, Sample, add, leave_out, matrix, thin};
-use crate::target::describe;
 use crate::text::quote;
 
 /// The most rows in a dataset.
 const MAX_ROWS: usize = 100_000_000;
 
-/// All rows so far. Only the store of its `kind` is in use.
+/// All rows so far.
 #[derive(Default)]
 pub struct Table {
     pub samples: Vec<Sample>,
     pub intake: Intake,
-    kind: Option<InputKind>,
-    features: Arc<FeatureSet>,
+    /// One per view, once there is a row.
+    stores: Vec<Store>,
+}
+
+/// One view of all rows so far. Only the list for its kind is in use.
+struct Store {
+    schema: ViewSchema,
     values: Vec<f32>,
     tokens: Tokens,
-    texts: Vec<String>,
-    files: Vec<(PathBuf, u128)>,
+    texts: Vec<Arc<str>>,
+    files: Vec<(Arc<Path>, u128)>,
+    sets: Vec<TokenSet>,
+}
+
+impl Store {
+    fn new(schema: ViewSchema) -> Self {
+        Self {
+            schema,
+            values: Vec::new(),
+            tokens: Tokens::default(),
+            texts: Vec::new(),
+            files: Vec::new(),
+            sets: Vec::new(),
+        }
+    }
+
+    fn width(&self) -> usize {
+        self.schema.features.as_ref().map_or(0, |features| features.columns.len())
+    }
+
+    fn append(&mut self, path: &Path, values: Values) -> Result<()> {
+        match values {
+            Values::Matrix(batch) => {
+                self.reserve(path, batch.len() * batch.width())?;
+                batch.rows().for_each(|row| self.values.extend_from_slice(row));
+            }
+            Values::Opcodes(batch) => self.tokens.append(&batch),
+            Values::Text(batch) => self.texts.extend(batch),
+            Values::Files(batch) => self.files.extend(batch),
+            Values::Tokens(batch) => self.sets.extend(batch.rows),
+        }
+        Ok(())
+    }
+
+    /// Grows by an eighth, not by doubling: a large block is remapped, not copied, and twice its size may not fit.
+    fn reserve(&mut self, path: &Path, more: usize) -> Result<()> {
+        if self.values.capacity() - self.values.len() >= more {
+            return Ok(());
+        }
+        let wanted = more.max(self.values.len() / 8);
+        self.values.try_reserve_exact(wanted).map_err(|_| Error::file(path, "does not fit in memory"))
+    }
+
+    fn retain(&mut self, keep: &[bool]) {
+        thin(&mut self.tokens.rows, keep);
+        thin(&mut self.texts, keep);
+        thin(&mut self.files, keep);
+        thin(&mut self.sets, keep);
+        let (width, kept) = (self.width(), (0..keep.len()).filter(|&row| keep[row]));
+        for (to, from) in kept.clone().enumerate().filter(|(to, from)| to != from) {
+            self.values.copy_within(from * width..(from + 1) * width, to * width);
+        }
+        self.values.truncate(kept.count() * width);
+    }
+
+    fn finish(mut self) -> View {
+        self.values.shrink_to_fit();
+        let values = match self.schema.kind {
+            ViewKind::Matrix => matrix(self.values, &self.schema.features.expect("a matrix has columns")),
+            ViewKind::Opcodes => Values::Opcodes(self.tokens.finish()),
+            ViewKind::Files => Values::Files(self.files),
+            ViewKind::Text => Values::Text(self.texts),
+            ViewKind::Tokens => Values::Tokens(TokenSets { rows: self.sets }),
+        };
+        View { version: self.schema.version, values }
+    }
 }
 
 impl Table {
-    /// Refuses rows whose input is of another sort than that of the first.
+    /// Refuses rows whose views are other than those of the first.
     fn admit(&mut self, path: &Path, rows: &Rows) -> Result<()> {
         if rows.samples.is_empty() {
             return Ok(());
         }
-        let kind = rows.inputs.kind();
-        let features = if let Inputs::Matrix(matrix) = &rows.inputs { &matrix.features } else { &self.features };
+        let schemas = rows.inputs.schemas();
+        if self.stores.is_empty() {
+            self.stores = schemas.iter().cloned().map(Store::new).collect();
+        }
         // Equal pointers compare at once, so the names are compared only when a new file starts.
-        if let Some(first) = self.kind.filter(|&first| first != kind || self.features != *features) {
-            let name = |kind, features| if kind == InputKind::Matrix { describe(features) } else { format!("{kind}") };
-            let (first, then) = (name(first, &self.features), name(kind, features));
+        let same = self.stores.iter().zip(&schemas).all(|(store, schema)| store.schema.admits(schema));
+        if !same || self.stores.len() != schemas.len() {
+            let (first, then) = (list(self.stores.iter().map(|store| &store.schema)), list(&schemas));
             let advice = "name files of one sort, or put tables side by side with `join`";
             let message = format!("its files do not all give the same columns: {first}, then {then}; {advice}");
             return Err(Error::file(path, message));
         }
-        (self.kind, self.features) = (Some(kind), features.clone());
+        self.stores.iter_mut().zip(schemas).for_each(|(store, schema)| store.schema = schema);
         Ok(())
     }
 
@@ -58,33 +131,21 @@ impl Table {
             return Err(Error::file(path, format!("has more rows than the limit of {MAX_ROWS}")));
         }
         self.samples.extend(rows.samples);
-        match rows.inputs {
-            Inputs::Matrix(batch) => {
-                self.reserve(path, batch.values.len())?;
-                self.values.extend_from_slice(batch.values.as_slice().expect("row-major"));
-            }
-            Inputs::Opcodes(batch) => self.tokens.append(&batch),
-            Inputs::Text(batch) => self.texts.extend(batch),
-            Inputs::Files(batch) => self.files.extend(batch),
-        }
-        Ok(())
+        let mut views = self.stores.iter_mut().zip(rows.inputs.into_views());
+        views.try_for_each(|(store, view)| store.append(path, view.values))
     }
 
-    /// Grows by an eighth, not by doubling: a large block is remapped, not copied, and twice its size may not fit.
-    fn reserve(&mut self, path: &Path, more: usize) -> Result<()> {
-        if self.values.capacity() - self.values.len() >= more {
-            return Ok(());
-        }
-        let wanted = more.max(self.values.len() / 8);
-        self.values.try_reserve_exact(wanted).map_err(|_| Error::file(path, "does not fit in memory"))
+    /// The main view's columns, if it is a matrix.
+    fn columns(&self) -> Option<&[String]> {
+        Some(&self.stores.first()?.schema.features.as_ref()?.columns)
     }
 
     /// Puts the features of `other`, which was read from `path`, to the right of those with the same id.
     pub fn join(&mut self, path: &Path, mut other: Self) -> Result<()> {
-        if [self.kind, other.kind] != [Some(InputKind::Matrix); 2] {
+        let (Some(own), Some(others)) = (self.columns(), other.columns()) else {
             return Err(Error::file(path, "only tables of numeric features can be joined"));
-        }
-        let columns: Vec<String> = self.features.columns.iter().chain(&other.features.columns).cloned().collect();
+        };
+        let columns = [own, others].concat();
         let mut seen = std::collections::HashSet::new();
         if let Some(name) = columns.iter().find(|&name| !seen.insert(name)) {
             return Err(Error::file(path, format!("an earlier table has a column {} too", quote(name))));
@@ -99,15 +160,17 @@ impl Table {
         let matched: std::collections::HashSet<usize> = partners.iter().flatten().copied().collect();
         let dropped = partners.len() - self.samples.len() + places.len() - matched.len();
 
-        let (left, right, width) = (self.features.columns.len(), other.features.columns.len(), columns.len());
-        self.reserve(path, self.samples.len() * right)?;
-        self.values.resize(self.samples.len() * width, 0.0);
+        let (store, joined) = (&mut self.stores[0], &other.stores[0]);
+        let (left, right, width) = (store.width(), joined.width(), columns.len());
+        store.reserve(path, self.samples.len() * right)?;
+        store.values.resize(self.samples.len() * width, 0.0);
         for (row, &partner) in (0..self.samples.len()).rev().zip(partners.iter().flatten().rev()) {
-            self.values.copy_within(row * left..(row + 1) * left, row * width);
-            self.values[row * width + left..][..right].copy_from_slice(&other.values[partner * right..][..right]);
+            store.values.copy_within(row * left..(row + 1) * left, row * width);
+            store.values[row * width + left..][..right].copy_from_slice(&joined.values[partner * right..][..right]);
             self.samples[row].complete_from(&other.samples[partner]);
         }
-        self.features = Arc::new(FeatureSet { columns, ..FeatureSet::default() });
+        let features = Some(Arc::new(FeatureSet { columns, ..FeatureSet::default() }));
+        store.schema = ViewSchema { kind: ViewKind::Matrix, version: None, features };
         add(&mut self.intake, std::mem::take(&mut other.intake));
         leave_out(&mut self.intake, "not in every joined table", dropped);
         Ok(())
@@ -116,27 +179,20 @@ impl Table {
     /// Keeps the rows that are marked, in place.
     pub fn retain(&mut self, keep: &[bool]) {
         thin(&mut self.samples, keep);
-        thin(&mut self.tokens.rows, keep);
-        thin(&mut self.texts, keep);
-        thin(&mut self.files, keep);
-        let width = self.features.columns.len();
-        for (to, from) in (0..keep.len()).filter(|&row| keep[row]).enumerate().filter(|(to, from)| to != from) {
-            self.values.copy_within(from * width..(from + 1) * width, to * width);
-        }
-        self.values.truncate(self.samples.len() * width);
+        self.stores.iter_mut().for_each(|store| store.retain(keep));
     }
 
     /// All of it as one batch.
-    pub fn finish(mut self) -> Rows {
-        self.values.shrink_to_fit();
-        let inputs = match self.kind {
-            Some(InputKind::Matrix) => matrix(self.values, &self.features),
-            Some(InputKind::Opcodes) => Inputs::Opcodes(self.tokens.finish()),
-            Some(InputKind::Files) => Inputs::Files(self.files),
-            Some(InputKind::Text) | None => Inputs::Text(self.texts),
-        };
+    pub fn finish(self) -> Rows {
+        let views: Vec<View> = self.stores.into_iter().map(Store::finish).collect();
+        let inputs = if views.is_empty() { Values::Text(Vec::new()).into() } else { Inputs::new(views) };
         Rows { samples: self.samples, inputs, intake: self.intake }
     }
+}
+
+/// Some views in a few words.
+pub fn list<'a>(views: impl IntoIterator<Item = &'a ViewSchema>) -> String {
+    views.into_iter().map(ViewSchema::to_string).collect::<Vec<_>>().join(" and ")
 }
 
 /// Regroups the rows that `feed` pushes into batches of a size that is worth handing on.
@@ -147,7 +203,8 @@ pub fn in_batches(feed: impl FnOnce(Sink<Rows>) -> Result<()>, take: Sink<Rows>)
     let fed = feed(&mut |rows| {
         first.admit(Path::new("the input"), &rows)?;
         table.append(Path::new("the input"), rows)?;
-        let full = table.samples.len() + table.intake.failures.len() >= 512 || table.values.len() >= 1 << 21;
+        let values: usize = table.stores.iter().map(|store| store.values.len()).sum();
+        let full = table.samples.len() + table.intake.failures.len() >= 512 || values >= 1 << 21;
         if full { take(std::mem::take(&mut table).finish()) } else { Ok(()) }
     });
     let rest = table.finish();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use kinless_core::settings::not_one_of;
-use kinless_core::{Error, Inputs, Intake, Result};
+use kinless_core::{Error, Intake, Result, Values};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::rows::{BENIGN, Rows, Sample, leave_out};
@@ -36,7 +36,7 @@ pub fn label(samples: &mut [Sample], settings: &DataSettings, intake: &mut Intak
 
 /// Leaves out the opcode sequences that are shorter than `min_opcodes`.
 pub fn drop_short(rows: &mut Rows, settings: &DataSettings) {
-    if let Inputs::Opcodes(sequences) = &rows.inputs {
+    if let Values::Opcodes(sequences) = rows.inputs.values() {
         let keep: Vec<bool> = sequences.rows.iter().map(|row| row.len() >= settings.min_opcodes).collect();
         leave_out(&mut rows.intake, "under `min_opcodes`", keep.iter().filter(|&&kept| !kept).count());
         rows.retain(&keep);

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use kinless_core::{Error, InputKind, Inputs, Result, Tokens};
+use kinless_core::{Error, Result, Tokens, Values, ViewKind};
 use kinless_features::fold622;
 
 use crate::columns::{Field, canonical, fields, is_index, is_reserved, require_chosen};
+use crate::matching::Matching;
 use crate::readers::Request;
 use crate::rows::{Rows, Sample, matrix};
-use crate::target::{Plan, Target};
+use crate::target::Target;
 use crate::text::quote;
 use crate::{Features, Missing};
 
@@ -28,8 +29,8 @@ pub struct Layout {
     pub fields: Vec<(Field, usize)>,
     /// The column behind each feature.
     pub numeric: Vec<usize>,
-    kind: InputKind,
-    plan: Plan,
+    kind: ViewKind,
+    matching: Matching,
     missing: Missing,
 }
 
@@ -56,20 +57,20 @@ impl Layout {
             }
         }
         let held = if has(Field::Opcodes) {
-            InputKind::Opcodes
+            ViewKind::Opcodes
         } else if has(Field::Text) {
-            InputKind::Text
+            ViewKind::Text
         } else {
-            InputKind::Matrix
+            ViewKind::Matrix
         };
-        let asked = settings.features.filter(|&it| it == Features::Opcodes).map(|_| InputKind::Opcodes);
-        let kind = request.model.map(|(kind, _)| kind).or(asked).unwrap_or(held);
-        if kind != held && kind != InputKind::Matrix && !(kind == InputKind::Text && has(Field::Text)) {
+        let asked = settings.features.filter(|&it| it == Features::Opcodes).map(|_| ViewKind::Opcodes);
+        let kind = request.model.map(|view| view.kind).or(asked).unwrap_or(held);
+        if kind != held && kind != ViewKind::Matrix && !(kind == ViewKind::Text && has(Field::Text)) {
             return Err(Error::file(path, format!("holds {held}, but {kind} are needed")));
         }
         fields.retain(|&(field, _)| match field {
-            Field::Opcodes => kind == InputKind::Opcodes,
-            Field::Text => kind == InputKind::Text,
+            Field::Opcodes => kind == ViewKind::Opcodes,
+            Field::Text => kind == ViewKind::Text,
             _ => true,
         });
 
@@ -85,17 +86,17 @@ impl Layout {
                 numeric.push(column);
             }
         }
-        let mut plan = Plan::default();
-        if kind == InputKind::Matrix {
+        let mut matching = Matching::default();
+        if kind == ViewKind::Matrix {
             let offered: Vec<&str> = numeric.iter().map(|&column| names[column].as_str()).collect();
             let asked = settings.features.map(|features| Target::new(features, settings));
-            let model = request.model.and_then(|(_, features)| features);
-            plan = Plan::new(&offered, asked, model).map_err(|why| Error::file(path, why))?;
-            numeric = plan.order.iter().map(|&place| numeric[place]).collect();
+            let model = request.model.and_then(|view| view.features.as_deref());
+            matching = Matching::new(&offered, asked, model).map_err(|why| Error::file(path, why))?;
+            numeric = matching.order.iter().map(|&place| numeric[place]).collect();
         } else {
             numeric.clear();
         }
-        Ok(Self { path: path.into(), names, fields, numeric, kind, plan, missing: settings.missing })
+        Ok(Self { path: path.into(), names, fields, numeric, kind, matching, missing: settings.missing })
     }
 
     /// Takes the ids from pandas' index, if there are no others and it `holds_names` rather than row numbers.
@@ -126,7 +127,7 @@ pub struct Builder<'a> {
     samples: Vec<Sample>,
     values: Vec<f32>,
     tokens: Tokens,
-    texts: Vec<String>,
+    texts: Vec<Arc<str>>,
 }
 
 impl Builder<'_> {
@@ -139,8 +140,8 @@ impl Builder<'_> {
         self.samples.push(sample);
         let rows = self.samples.len();
         match self.layout.kind {
-            InputKind::Opcodes => self.tokens.rows.resize_with(rows, Arc::default),
-            InputKind::Text => self.texts.resize(rows, String::new()),
+            ViewKind::Opcodes => self.tokens.rows.resize_with(rows, Arc::default),
+            ViewKind::Text => self.texts.resize_with(rows, Arc::default),
             _ => self.values.resize(rows * self.layout.numeric.len(), 0.0),
         }
     }
@@ -155,7 +156,7 @@ impl Builder<'_> {
                     sample.flags.extend(text.is_empty().then(|| "no opcodes".into()));
                     self.tokens.push(text.split_whitespace());
                 }
-                Field::Text => self.texts.push(text.into_owned()),
+                Field::Text => self.texts.push(text.into()),
                 _ => field.set(sample, &text).map_err(at(column))?,
             }
         }
@@ -176,14 +177,14 @@ impl Builder<'_> {
     /// The batch.
     pub fn finish(self) -> Rows {
         let inputs = match self.layout.kind {
-            InputKind::Opcodes => Inputs::Opcodes(self.tokens.finish()),
-            InputKind::Text => Inputs::Text(self.texts),
-            _ if self.layout.plan.fold => {
+            ViewKind::Opcodes => Values::Opcodes(self.tokens.finish()),
+            ViewKind::Text => Values::Text(self.texts),
+            _ if self.layout.matching.fold => {
                 let folded = self.values.chunks(self.layout.numeric.len()).flat_map(fold622);
-                matrix(folded.collect(), &self.layout.plan.features)
+                matrix(folded.collect(), &self.layout.matching.features)
             }
-            _ => matrix(self.values, &self.layout.plan.features),
+            _ => matrix(self.values, &self.layout.matching.features),
         };
-        Rows::new(self.samples, inputs)
+        Rows::new(self.samples, inputs.into())
     }
 }

@@ -4,7 +4,6 @@
 //! [`Dataset`](kinless_core::Dataset), and [`draws`] gives its rows their roles.
 //! [`extract`] writes the batches to a table instead, and [`stream`] hands them to a saved model.
 
-mod atomic;
 mod cache;
 mod collect;
 mod columns;
@@ -13,6 +12,7 @@ mod filter;
 mod labels;
 mod layout;
 mod load;
+mod matching;
 mod ordered;
 mod predictions;
 mod readers;
@@ -26,14 +26,13 @@ mod target;
 mod text;
 mod walk;
 
-pub use atomic::write_atomically;
-pub use cache::{Cache, cache_folder};
 pub use extract::{ExtractOptions, Extraction, extract};
-pub use load::{LoadOptions, Progress, load};
+pub use load::{LoadOptions, Progress, load, load_views};
 pub use predictions::{read_predictions, write_predictions};
 pub use readers::{READERS, Reader};
-pub use settings::{Benign, DataSettings, Decimal, Features, Missing};
+pub use settings::{Benign, DataSettings, Decimal, Missing};
 pub use split::{Copies, Cutoff, Drift, Families, SplitSettings, Splits, draws, windows, write_splits};
 pub use stream::{Batch, Reading, stream};
 pub use summary::{summarise, summarise_draw};
+pub use target::Features;
 pub use text::{escape_cell, unescape_cell};

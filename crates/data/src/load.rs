@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kinless_core::{Dataset, Error, Family, Label, Result};
+use kinless_core::{Dataset, Error, Family, Label, Reads, Result};
 
 use crate::collect::Table;
 use crate::columns::require_chosen;
@@ -28,8 +28,14 @@ pub struct LoadOptions {
     pub progress: Option<Progress>,
 }
 
-/// Reads a dataset, on the ambient rayon pool.
+/// Reads a dataset's main view, on the ambient rayon pool.
 pub fn load(settings: &DataSettings, options: &LoadOptions) -> Result<Dataset> {
+    load_views(settings, &[], options)
+}
+
+/// The same with every view that is among `wishes` and that the data can give, all made in one read of each file.
+/// The rows do not depend on the wishes.
+pub fn load_views(settings: &DataSettings, wishes: &[Reads], options: &LoadOptions) -> Result<Dataset> {
     settings.check()?;
     let path = &settings.path;
     require("path", path)?;
@@ -37,7 +43,7 @@ pub fn load(settings: &DataSettings, options: &LoadOptions) -> Result<Dataset> {
     let first = if path.is_dir() && !joined.is_empty() { joined.remove(0) } else { path.clone() };
     let labels = Labels::read(settings)?;
     let needs_family = labels.is_none() && joined.is_empty();
-    let mut request = Request { labels: labels.as_ref(), needs_family, ..Request::new(settings, options) };
+    let mut request = Request { labels: labels.as_ref(), needs_family, wishes, ..Request::new(settings, options) };
 
     // Rows without a label are most of EMBER, so they go before they take up memory, unless a join may label them.
     let mut table = Table::default();

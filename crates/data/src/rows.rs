@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kinless_core::{Error, FeatureSet, Inputs, Intake, Matrix};
+use kinless_core::{Error, FeatureSet, Inputs, Intake, Matrix, Values};
 use ndarray::Array2;
 
 /// The label of harmless samples, in any case.
@@ -62,7 +62,7 @@ impl Rows {
     /// No sample, and why.
     pub fn failed(error: &Error) -> Self {
         let intake = Intake { failures: vec![error.to_string()], ..Intake::default() };
-        Self { samples: Vec::new(), inputs: Inputs::Text(Vec::new()), intake }
+        Self { samples: Vec::new(), inputs: Values::Text(Vec::new()).into(), intake }
     }
 
     /// Keeps the rows that are marked.
@@ -101,8 +101,8 @@ pub fn losses(intake: &Intake) -> String {
 }
 
 /// `values`, row by row, under the columns of `features`, of which there is at least one.
-pub fn matrix(values: Vec<f32>, features: &Arc<FeatureSet>) -> Inputs {
+pub fn matrix(values: Vec<f32>, features: &Arc<FeatureSet>) -> Values {
     let width = features.columns.len();
     let values = Array2::from_shape_vec((values.len() / width, width), values).expect("whole rows");
-    Inputs::Matrix(Matrix { values, features: features.clone() })
+    Values::Matrix(Matrix::new(values, features.clone()))
 }

@@ -7,6 +7,8 @@ use kinless_core::{Error, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Features;
+
 /// In `join` and `labels`, the folder that `path` names or lies in.
 const DATA_FOLDER: &str = "{data}";
 
@@ -18,7 +20,8 @@ pub struct DataSettings {
     pub path: PathBuf,
     /// The reader's name. Detected from the files when absent.
     pub format: Option<String>,
-    /// What to make of each sample, where the format leaves a choice. PE files and EMBER data give `pe622`.
+    /// The main view, where the format leaves a choice. PE files and EMBER data give `pe622`. Any other view that a
+    /// method needs is made beside it.
     pub features: Option<Features>,
     /// Pixels per side of a byte plot.
     pub side: usize,
@@ -58,45 +61,6 @@ pub struct DataSettings {
     pub benign: Benign,
     /// Family names for the labels as they stand in the data, such as `{ 1 = "Ramnit", 0 = "benign" }`.
     pub classes: BTreeMap<String, String>,
-}
-
-/// What a sample becomes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Features {
-    /// The 622 values.
-    Pe622,
-    /// The 2,381 values of EMBER v2.
-    Ember,
-    /// The bytes as a square grey image.
-    BytePlot,
-    /// The sequence of instruction names.
-    Opcodes,
-    /// The file itself, read when a method needs it.
-    Files,
-}
-
-impl Features {
-    /// Its spelling in settings.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Pe622 => "pe622",
-            Self::Ember => "ember",
-            Self::BytePlot => "byte-plot",
-            Self::Opcodes => "opcodes",
-            Self::Files => "files",
-        }
-    }
-}
-
-impl std::str::FromStr for Features {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let all = [Self::Pe622, Self::Ember, Self::BytePlot, Self::Opcodes, Self::Files];
-        let refusal = || Error::settings(kinless_core::settings::not_one_of("features", name, all.map(Self::name)));
-        all.into_iter().find(|features| features.name() == name).ok_or_else(refusal)
-    }
 }
 
 /// The mark between a number's whole part and its fraction.

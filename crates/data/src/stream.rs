@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use kinless_core::{Error, FeatureSet, InputKind, Inputs, Result};
-use kinless_features::VectorKind;
+use kinless_core::{Error, Inputs, Reads, Result, ViewKind, ViewSchema};
 use serde::{Deserialize, Serialize};
 
-use crate::collect::in_batches;
+use crate::collect::{in_batches, list};
 use crate::readers::{self, Request};
-use crate::target::{Target, describe};
-use crate::{DataSettings, Decimal, Features, LoadOptions, Missing};
+use crate::target::Target;
+use crate::{DataSettings, Decimal, LoadOptions, Missing};
 
 /// The settings of a model's training data that hold for new samples too.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -51,52 +50,47 @@ pub struct Batch {
     pub failures: Vec<String>,
 }
 
-/// Reads PE files, folders or tables as the input of a model that was trained on `kind` with `features`.
+/// Reads PE files, folders or tables as the input of a model that was trained on `views`.
 ///
 /// Every sample comes out, in order, whether or not it has a label or repeats an id. A table's columns are
 /// matched by name, and those that the model does not read are ignored. Memory does not grow with the input.
 pub fn stream(
     paths: &[PathBuf],
-    kind: InputKind,
-    features: Option<&FeatureSet>,
+    views: &[ViewSchema],
     reading: &Reading,
     options: &LoadOptions,
     mut take: impl FnMut(Batch) -> Result<()>,
 ) -> Result<()> {
     let Reading { max_opcodes, id_column, missing, decimal } = reading.clone();
     let mut settings = DataSettings { max_opcodes, id_column, missing, decimal, ..DataSettings::default() };
-    let same = |features: &FeatureSet| Target::of_width(features.columns.len()).find(|it| *it.features() == *features);
-    settings.features = match (kind, features.and_then(same)) {
-        (InputKind::Opcodes, _) => Some(Features::Opcodes),
-        (InputKind::Files, _) => Some(Features::Files),
-        (_, Some(Target::Vector(VectorKind::Ember))) => Some(Features::Ember),
-        (_, Some(Target::Vector(_))) => Some(Features::Pe622),
-        (_, Some(Target::BytePlot(side))) => {
-            settings.side = side;
-            Some(Features::BytePlot)
-        }
-        _ => None,
-    };
-    let request = Request { lenient: true, model: Some((kind, features)), ..Request::new(&settings, options) };
-    let needed = features.map_or_else(|| kind.to_string(), describe);
-    let mut checked = None;
+    let asked: Vec<_> = views.iter().map(|view| Target::ask_for(view, &mut settings)).collect();
+    settings.features = asked[0];
+    let kinds = &[ViewKind::Matrix, ViewKind::Opcodes, ViewKind::Text, ViewKind::Files, ViewKind::Tokens];
+    let wishes: Vec<Reads> = asked.iter().flatten().map(|it| Reads { view: Some(it.name().into()), kinds }).collect();
+    let request = Request { lenient: true, model: views.first(), wishes: &wishes, ..Request::new(&settings, options) };
+    let mut checked = Vec::new();
     let read = |batch: crate::ordered::Sink<_>| {
-        readers::read(paths, &request, &mut |rows| {
-            // Comparing the columns' names once for each table or folder is enough.
-            let fits = match &rows.inputs {
-                Inputs::Matrix(matrix)
-                    if checked.as_ref().is_some_and(|it| std::sync::Arc::ptr_eq(it, &matrix.features)) =>
-                {
-                    true
-                }
-                Inputs::Matrix(matrix) => Some(&**checked.insert(matrix.features.clone())) == features,
-                other => other.kind() == kind,
+        readers::read(paths, &request, &mut |mut rows| {
+            let Some(sample) = rows.samples.first() else { return batch(rows) };
+            // Equal pointers compare at once, so the columns' names are compared once for each table or folder.
+            let given = rows.inputs.schemas();
+            let known = if checked.is_empty() { views } else { &checked };
+            let places = known.iter().map(|view| given.iter().position(|it| view.admits(it)));
+            if let Some(places) = places.collect::<Option<Vec<usize>>>() {
+                let with_columns = |(view, &at): (&ViewSchema, &usize)| ViewSchema {
+                    features: given[at].features.clone(),
+                    ..view.clone()
+                };
+                checked = views.iter().zip(&places).map(with_columns).collect();
+                rows.inputs = Inputs::new(places.iter().map(|&at| rows.inputs.views()[at].clone()).collect());
+                return batch(rows);
+            }
+            let (given, needed) = (list(&given), list(views));
+            let advice = match views {
+                [own] if own.version.is_none() => "give it a table with the columns that it was trained on",
+                [_] => "train it again on these",
+                _ => "give it the files themselves, or train it again on these",
             };
-            let Some(sample) = rows.samples.first().filter(|_| !fits) else { return batch(rows) };
-            let given = rows.inputs.features().map_or_else(|| rows.inputs.kind().to_string(), describe);
-            let own = features.is_some_and(|features| features.version.is_none());
-            let advice =
-                if own { "give it a table with the columns that it was trained on" } else { "train it again on these" };
             let place =
                 sample.path.as_ref().map_or_else(|| format!("sample {}", sample.id), |path| path.display().to_string());
             Err(Error::failed(format!("{place}: the input gives {given}, but the model reads {needed}; {advice}")))

@@ -31,7 +31,7 @@ pub fn summarise(dataset: &Dataset) -> DataSummary {
     };
     DataSummary {
         checksum: checksum(rows.iter().map(parts)),
-        input: dataset.inputs.features().map_or_else(|| dataset.inputs.kind().to_string(), crate::target::describe),
+        input: dataset.inputs.views()[0].schema().to_string(),
         rows: rows.len(),
         copies,
         conflicting: families.values().map(|family| family.conflicting).sum(),

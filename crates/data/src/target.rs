@@ -1,18 +1,59 @@
-//! What samples are turned into, and how a table's columns are matched to that.
+//! The views that samples can be turned into, each with its version.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use kinless_core::{FeatureGroup, FeatureSet};
+use kinless_core::{Error, FeatureGroup, FeatureSet, Result, ViewKind, ViewSchema};
 use kinless_features::VectorKind;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use crate::text::quote;
-use crate::{DataSettings, Features};
+use crate::DataSettings;
 
 /// Goes up whenever the pixels of any byte plot change.
 const BYTE_PLOT: &str = "byte-plot/1";
 /// Goes up whenever the opcodes of any file change.
 const OPCODES: &str = "opcodes/1";
+/// Goes up whenever anything changes that is made of a file on demand: its bytes, plot, opcodes or graph.
+const FILES: &str = "files/1";
+
+/// What a sample becomes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Features {
+    /// The 622 values.
+    Pe622,
+    /// The 2,381 values of EMBER v2.
+    Ember,
+    /// The bytes as a square grey image.
+    BytePlot,
+    /// The sequence of instruction names.
+    Opcodes,
+    /// The file itself, read when a method needs it.
+    Files,
+}
+
+impl Features {
+    /// Its spelling in settings.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pe622 => "pe622",
+            Self::Ember => "ember",
+            Self::BytePlot => "byte-plot",
+            Self::Opcodes => "opcodes",
+            Self::Files => "files",
+        }
+    }
+}
+
+impl std::str::FromStr for Features {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let all = [Self::Pe622, Self::Ember, Self::BytePlot, Self::Opcodes, Self::Files];
+        let refusal = || Error::settings(kinless_core::settings::not_one_of("features", name, all.map(Self::name)));
+        all.into_iter().find(|features| features.name() == name).ok_or_else(refusal)
+    }
+}
 
 /// [`Features`] with its parameters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,8 +90,33 @@ impl Target {
             Self::Vector(kind) => kind.version().into(),
             Self::BytePlot(side) => format!("{BYTE_PLOT}/{side}"),
             Self::Opcodes(most) => format!("{OPCODES}/{most}"),
-            Self::Files => "files".into(),
+            Self::Files => FILES.into(),
         }
+    }
+
+    /// The view that it makes.
+    pub fn schema(self) -> ViewSchema {
+        let (kind, version) = match self {
+            Self::Vector(kind) => (ViewKind::Matrix, kind.version()),
+            Self::BytePlot(_) => (ViewKind::Matrix, BYTE_PLOT),
+            Self::Opcodes(_) => (ViewKind::Opcodes, OPCODES),
+            Self::Files => (ViewKind::Files, FILES),
+        };
+        ViewSchema {
+            kind,
+            version: Some(version.into()),
+            features: (kind == ViewKind::Matrix).then(|| self.features()),
+        }
+    }
+
+    /// Makes `settings` give `view`, if an extractor made it. Whether the versions agree shows when it is made.
+    pub fn ask_for(view: &ViewSchema, settings: &mut DataSettings) -> Option<Features> {
+        match (view.name(), &view.features) {
+            ("pe622-v3", _) => return Some(Features::Pe622),
+            ("byte-plot", Some(features)) => settings.side = features.columns.len().isqrt(),
+            _ => {}
+        }
+        view.name().parse().ok()
     }
 
     /// Its columns; none if it is no matrix.
@@ -73,111 +139,4 @@ impl Target {
             Self::Opcodes(_) | Self::Files => FeatureSet::default(),
         })
     }
-}
-
-/// How the feature columns of a table become those of the matrix.
-#[derive(Debug, Default)]
-pub struct Plan {
-    /// The matrix's columns.
-    pub features: Arc<FeatureSet>,
-    /// Which of the table's feature columns are read, in what order.
-    pub order: Vec<usize>,
-    /// Whether those are EMBER v2 vectors to be folded into the 622 values.
-    pub fold: bool,
-}
-
-impl Plan {
-    /// Matches the `offered` columns to those of a saved `model`, or else to the features that the user `asked` for.
-    pub fn new(offered: &[&str], asked: Option<Target>, model: Option<&FeatureSet>) -> Result<Self, String> {
-        if offered.is_empty() {
-            return Err("has no feature columns".into());
-        }
-        let places = Places::new(offered);
-        let in_order = || (0..offered.len()).collect();
-        let known =
-            Target::of_width(offered.len()).find_map(|it| Some((it, places.of_all(&it.features().columns).ok()?)));
-        // BODMAS and EMBER's own arrays do not name their columns, so it takes the user's word.
-        let ember = Target::Vector(VectorKind::Ember);
-        let unnamed =
-            offered.len() == VectorKind::Ember.len() && (0..).zip(offered).all(|(at, name)| *name == unnamed(at));
-        let known =
-            known.or_else(|| (unnamed && matches!(asked, Some(Target::Vector(_)))).then(|| (ember, in_order())));
-        match (known, model) {
-            (Some((held, order)), _) if held == ember && asked == Some(Target::Vector(VectorKind::Pe622)) => {
-                Ok(Self { features: Target::Vector(VectorKind::Pe622).features(), order, fold: true })
-            }
-            (Some((held, order)), None) if asked.is_none_or(|asked| held.serves(asked)) => {
-                Ok(Self { features: held.features(), order, fold: false })
-            }
-            // The caller compares these with the model's, version and all.
-            (Some((held, order)), Some(model)) if model.version.is_some() => {
-                Ok(Self { features: held.features(), order, fold: false })
-            }
-            (_, Some(model)) => {
-                Ok(Self { features: Arc::new(model.clone()), order: places.of_all(&model.columns)?, fold: false })
-            }
-            (None, None) if asked.is_none() => {
-                let columns = offered.iter().map(|&name| name.into()).collect();
-                Ok(Self {
-                    features: Arc::new(FeatureSet { columns, ..FeatureSet::default() }),
-                    order: in_order(),
-                    fold: false,
-                })
-            }
-            _ => Err(format!(
-                "its {} feature columns are neither those that `features` asks for nor EMBER v2 vectors; \
-                 leave `features` out to use them as they are",
-                offered.len()
-            )),
-        }
-    }
-}
-
-impl Target {
-    fn serves(self, asked: Self) -> bool {
-        self == asked || (self, asked) == (Self::Vector(VectorKind::Pe622V3), Self::Vector(VectorKind::Pe622))
-    }
-}
-
-/// The name of a column that has none.
-pub fn unnamed(column: usize) -> String {
-    format!("f{column}")
-}
-
-/// Columns by name: as spelt if possible, else in any case.
-struct Places<'a> {
-    exact: HashMap<&'a str, usize>,
-    loose: HashMap<String, usize>,
-}
-
-impl<'a> Places<'a> {
-    fn new(names: &[&'a str]) -> Self {
-        Self {
-            exact: names.iter().copied().zip(0..).collect(),
-            loose: names.iter().map(|it| it.to_lowercase()).zip(0..).collect(),
-        }
-    }
-
-    fn of_all(&self, wanted: &[String]) -> Result<Vec<usize>, String> {
-        let mut taken = vec![false; self.exact.len()];
-        let mut place = |name: &String| {
-            let place = *self.exact.get(name.as_str()).or_else(|| self.loose.get(&name.to_lowercase()))?;
-            (!std::mem::replace(&mut taken[place], true)).then_some(place)
-        };
-        let places: Vec<Option<usize>> = wanted.iter().map(&mut place).collect();
-        let Some(first) = places.iter().position(Option::is_none) else {
-            return Ok(places.into_iter().flatten().collect());
-        };
-        let lacking = places.iter().filter(|place| place.is_none()).count();
-        let (all, example) = (wanted.len(), quote(&wanted[first]));
-        Err(format!(
-            "has other features than the model: it lacks {lacking} of the model's {all} columns, such as {example}"
-        ))
-    }
-}
-
-/// A matrix's columns in a few words, such as "622 features (pe622/1)".
-pub fn describe(features: &FeatureSet) -> String {
-    let version = features.version.as_ref().map(|version| format!(" ({version})"));
-    format!("{} features{}", features.columns.len(), version.unwrap_or_default())
 }

@@ -7,7 +7,7 @@ use std::error::Error;
 use std::fs::File;
 use std::time::Instant;
 
-use kinless_core::{AnyDetector, Choice, Known, Observed, Outputs, Registry, Seed};
+use kinless_core::{AnyDetector, Choice, Known, Observed, Outputs, Registry, Seed, Unattended};
 use ndarray::{Array1, Array2, arr0};
 use ndarray_npy::{NpzReader, NpzWriter};
 
@@ -27,7 +27,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (train, test) = (outputs(rows.by_name("train")?), outputs(rows.by_name("test")?));
 
     let start = Instant::now();
-    let known = Known { train: Observed { outputs: &train, labels: &labels }, tuning: None, seed: Seed(0) };
+    let known = Known {
+        train: Observed { outputs: &train, labels: &labels },
+        tuning: None,
+        seed: Seed(0),
+        context: &Unattended,
+    };
     let novelty = detector.fit(known)?.checked_novelty(&test)?;
     let seconds = start.elapsed().as_secs_f64();
 

@@ -11,11 +11,11 @@ mod gaussians;
 pub mod linear;
 pub mod logits;
 mod neighbours;
-pub mod packed;
 mod shaping;
 mod space;
 mod thinning;
 
+pub use kinless_core::packed;
 use kinless_core::{Registry, ThresholdRule};
 
 pub use acceptance::Acceptance;

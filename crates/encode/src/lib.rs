@@ -1,7 +1,7 @@
 //! Fitted encodings that turn a dataset's inputs into a scaled matrix.
 //!
 //! Every classifier that works on vectors holds an [`Encoding`], so each runs on tables and on opcodes alike.
-//! Whole files are too large for a matrix in memory; a [`View`] makes their rows one at a time.
+//! Whole files are too large for a matrix in memory; a [`FileView`] makes their rows one at a time.
 
 mod ngrams;
 mod sample;
@@ -10,7 +10,7 @@ mod viewer;
 mod views;
 mod word2vec;
 
-use kinless_core::{Error, InputKind, Inputs, Result, ensure};
+use kinless_core::{Error, Inputs, Result, Values, ViewKind, ensure};
 use ndarray::Array2;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -20,12 +20,12 @@ pub use sample::Sample;
 use scaler::Scaler;
 pub use scaler::Scaling;
 pub use viewer::{Viewed, Viewer};
-pub use views::{BLOCK_ATTRIBUTES, View, register};
+pub use views::{BLOCK_ATTRIBUTES, FileView, register};
 pub use word2vec::Word2Vec;
 
 /// How inputs become a matrix. Everything is fitted on training rows only.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
+#[serde(deny_unknown_fields)]
 pub struct Encoding {
     /// How each column is scaled.
     pub scaling: Scaling,
@@ -58,23 +58,21 @@ impl Encoding {
         ensure(self.length != Some(0), "length", "at least 1")
     }
 
-    /// Refuses input that it cannot encode.
-    pub fn accepts(&self, kind: InputKind) -> Result<()> {
-        kind.require(&[InputKind::Matrix, InputKind::Opcodes])
-    }
+    /// The kinds of view that it encodes.
+    pub const KINDS: &[ViewKind] = &[ViewKind::Matrix, ViewKind::Opcodes];
 
     /// For [`Classifier::fingerprints`](kinless_core::Classifier::fingerprints).
     pub fn fingerprints(&self, inputs: &Inputs) -> Option<Vec<u128>> {
-        match inputs {
-            Inputs::Opcodes(sequences) => Some(sequences.fingerprints(self.length?)),
+        match inputs.values() {
+            Values::Opcodes(sequences) => Some(sequences.fingerprints(self.length?)),
             _ => None,
         }
     }
 
     /// The encoder fitted on `train`, and those rows encoded.
     pub fn fit(&self, train: &Inputs) -> Result<(Encoder, Array2<f32>)> {
-        let ngrams = match train {
-            Inputs::Opcodes(sequences) => Some(Ngrams::fit(sequences, self)?),
+        let ngrams = match train.values() {
+            Values::Opcodes(sequences) => Some(Ngrams::fit(sequences, self)?),
             _ => None,
         };
         let mut values = unscaled(ngrams.as_ref(), train)?;
@@ -106,9 +104,9 @@ impl Encoder {
 }
 
 fn unscaled(ngrams: Option<&Ngrams>, inputs: &Inputs) -> Result<Array2<f32>> {
-    match (ngrams, inputs) {
-        (None, Inputs::Matrix(matrix)) => Ok(matrix.values.as_standard_layout().into_owned()),
-        (Some(ngrams), Inputs::Opcodes(sequences)) => Ok(ngrams.encode(sequences)),
+    match (ngrams, inputs.values()) {
+        (None, Values::Matrix(matrix)) => Ok(matrix.array().into_owned()),
+        (Some(ngrams), Values::Opcodes(sequences)) => Ok(ngrams.encode(sequences)),
         _ => Err(Error::failed(format!("the model was not trained on {}", inputs.kind()))),
     }
 }

@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
-use kinless_core::{Error, InputKind, Inputs, Result, Sequences};
+use kinless_core::{Error, Inputs, Reads, Result, Sequences, Values, ViewKind};
 use kinless_features::{self as features, Block, MAX_FILE_BYTES, big2015};
 use rayon::prelude::*;
 
@@ -24,19 +24,16 @@ pub enum Sample<'a> {
 }
 
 impl<'a> Sample<'a> {
-    /// Refuses `kind` unless it is whole files or, where `opcodes` will do, opcodes.
-    pub fn accepts(kind: InputKind, opcodes: bool) -> Result<()> {
-        let accepted = &[InputKind::Files, InputKind::Opcodes][..1 + usize::from(opcodes)];
-        kind.require(accepted).map_err(|error| {
-            Error::settings(format!("{error}; for a folder of samples, set `features = \"files\"` under [data]"))
-        })
+    /// Whole files or, where `opcodes` will do, opcodes.
+    pub fn reads(opcodes: bool) -> Reads {
+        Reads::any(&[ViewKind::Files, ViewKind::Opcodes][..1 + usize::from(opcodes)])
     }
 
     /// Every row of `inputs`.
     pub fn all(inputs: &'a Inputs) -> Result<Vec<Self>> {
-        match inputs {
-            Inputs::Files(files) => Ok(files.iter().map(|(path, _)| Self::File(path)).collect()),
-            Inputs::Opcodes(all) => Ok((0..all.rows.len()).map(|row| Self::Opcodes(all, row)).collect()),
+        match inputs.values() {
+            Values::Files(files) => Ok(files.iter().map(|(path, _)| Self::File(path)).collect()),
+            Values::Opcodes(all) => Ok((0..all.rows.len()).map(|row| Self::Opcodes(all, row)).collect()),
             _ => Err(Error::failed(format!("the model was not trained on {}", inputs.kind()))),
         }
     }

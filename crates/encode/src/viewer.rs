@@ -9,15 +9,15 @@ use kinless_core::{Error, Inputs, Part, Result};
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use crate::{Sample, View};
+use crate::{FileView, Sample};
 
 /// Rows in memory at once, per thread, on their way to the file.
 const CHUNK: usize = 32;
 
-/// A [`View`] with the rows that it was told to keep.
+/// A [`FileView`] with the rows that it was told to keep.
 pub struct Viewer {
     /// What it makes of a sample.
-    pub view: Part<dyn View>,
+    pub view: Part<dyn FileView>,
     /// The system deletes it when it is closed, however the process ends.
     file: Option<Mutex<File>>,
     /// By a sample's fingerprint, its row's offset in the file and its number of values.
@@ -32,7 +32,7 @@ pub struct Viewed<'a> {
 
 impl Viewer {
     /// Computes the rows of `inputs` once, if the view is costly.
-    pub fn keeping(view: Part<dyn View>, inputs: &[&Inputs]) -> Result<Self> {
+    pub fn keeping(view: Part<dyn FileView>, inputs: &[&Inputs]) -> Result<Self> {
         if inputs.is_empty() || !view.is_costly() {
             return Ok(Self { view, file: None, places: HashMap::new() });
         }

@@ -13,18 +13,12 @@
 //!
 //! Put one of its models to work with [`SavedModel`]. Add a detector of your own with [`core::Detector`] and [`main`].
 
-mod archive_file;
 mod cli;
-mod experiment;
-mod model;
-mod pipeline;
-mod run;
 
 pub use cli::main;
-pub use experiment::Experiment;
-pub use kinless_core::{self as core, Error, Registry, Result};
-pub use model::{Finding, Neighbour, PredictOptions, SavedModel};
-pub use run::{Finished, RunOptions, read_run, run};
+pub use kinless_core::{self as core, Error, Registry, Result, VERSION};
+pub use kinless_experiment::{Experiment, Finished, RunOptions, read_run, run};
+pub use kinless_method::model::{Finding, Neighbour, PredictOptions};
 pub use {
     kinless_data as data, kinless_detect as detect, kinless_eval as eval, kinless_llm as llm, kinless_models as models,
     kinless_report as report, ndarray,
@@ -32,10 +26,24 @@ pub use {
 
 /// Every component that kinless ships.
 pub fn registry() -> Registry {
-    kinless_detect::register(kinless_llm::register(kinless_classic::register(kinless_models::register(
-        Registry::default(),
-    ))))
+    let crates = [
+        kinless_models::register,
+        kinless_trees::register,
+        kinless_method::register,
+        kinless_sequences::register,
+        kinless_llm::register,
+        kinless_detect::register,
+        kinless_tokens::register,
+    ];
+    crates.into_iter().fold(Registry::default(), |registry, register| register(registry))
 }
 
-/// This version of kinless.
-pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// Opens saved models.
+pub struct SavedModel;
+
+impl SavedModel {
+    /// Loads a model that is made of built-in components, onto the CPU.
+    pub fn load(path: impl AsRef<std::path::Path>) -> Result<kinless_method::model::SavedModel> {
+        kinless_method::model::SavedModel::load_with(path, &registry(), &core::Unattended)
+    }
+}

@@ -2,10 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use kinless_classic::{Taxon, Taxonomy};
 use kinless_core::{
-    Archive, Build, Classifier, Component, Error, InputKind, Inputs, Model, Need, Outputs, Registry, Result, Session,
-    Training, ensure, log_share,
+    Archive, Build, Classifier, Component, Context, Error, Inputs, Model, Need, Outputs, Reads, Registry, Result,
+    Taxon, Taxonomy, Training, ViewKind, ensure, log_share,
 };
 use ndarray::Array2;
 use rayon::prelude::*;
@@ -71,6 +70,7 @@ impl Component for Llm {
     const NAME: &str = "llm";
     const SUMMARY: &str = "A language model that names a family, at a chat endpoint that you set";
     const CITATION: &str = "Bai et al. 2026, arXiv:2604.02490";
+    const INCLUDES: &[&str] = &["taxonomy", "prompt"];
 
     fn check(&self) -> Result<()> {
         endpoint::check_name(self.endpoint.as_deref())?;
@@ -105,10 +105,11 @@ impl Llm {
 }
 
 impl Classifier for Llm {
-    fn accepts(&self, kind: InputKind, _: bool) -> Result<()> {
-        kind.require(&[InputKind::Text, InputKind::Files]).map_err(|error| {
-            Error::settings(format!("{error}; give it a `text` column, or set `features = \"files\"` under [data]"))
-        })?;
+    fn reads(&self) -> Option<Reads> {
+        Some(Reads::any(&[ViewKind::Text, ViewKind::Files]))
+    }
+
+    fn accepts(&self, _: bool) -> Result<()> {
         ensure(!self.model.is_empty(), "model", "given: the language model's name at your endpoint")?;
         Endpoint::named(self.endpoint.as_deref()).map(drop)
     }
@@ -126,7 +127,7 @@ impl Classifier for Llm {
         self.model(training.families.to_vec())
     }
 
-    fn load(&self, archive: &Archive, _: &dyn Session) -> Result<Box<dyn Model>> {
+    fn load(&self, archive: &Archive, _: &dyn Context) -> Result<Box<dyn Model>> {
         self.model(archive.get("families")?)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use kinless_core::{Error, Result};
-use kinless_data::{Cache, cache_folder};
+use kinless_store::{Cache, cache_folder};
 use serde_json::Value;
 use ureq::Agent;
 use ureq::http::StatusCode;
@@ -14,6 +14,9 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::endpoint::Endpoint;
 use crate::gate::Gate;
+
+/// Replies are paid for, so this folder and the layout of its entries never change.
+const REPLIES: &str = "2/chat";
 
 /// Far above any reply to one question.
 const MOST_BYTES: u64 = 4 << 20;
@@ -66,7 +69,7 @@ impl Client {
                 |why| Error::failed(format!("replies cannot be kept ({why}); set XDG_CACHE_HOME, or `cache = false`"));
             let folder = cache_folder().ok_or_else(|| unusable("there is no home folder".into()))?.join("replies");
             std::fs::create_dir_all(&folder).map_err(|cause| unusable(format!("{}: {cause}", folder.display())))?;
-            Ok::<_, Error>(Cache::new(&folder, "chat"))
+            Ok::<_, Error>(Cache::new(folder.join(REPLIES)))
         });
         let gate = Gate::of(endpoint.to_string());
         Ok(Self { endpoint, limits, agent: config.build().into(), gate, cache: cache.transpose()? })

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use kinless_classic::Taxon;
-use kinless_core::{Error, Result, ensure};
+use kinless_core::{Error, Result, Taxon, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use kinless_core::{Error, Inputs, Result};
+use kinless_core::{Error, Inputs, Result, Values};
 use kinless_encode::Sample;
 use kinless_features::extract;
 
@@ -13,9 +13,9 @@ const WORD: usize = 4;
 
 /// At most `most` characters on the sample at `row`.
 pub(crate) fn summary(inputs: &Inputs, row: usize, most: usize) -> Result<String> {
-    match inputs {
-        Inputs::Text(texts) => Ok(texts[row].chars().take(most).collect()),
-        Inputs::Files(files) => Ok(describe(&Sample::File(&files[row].0).bytes(usize::MAX)?, most)),
+    match inputs.values() {
+        Values::Text(texts) => Ok(texts[row].chars().take(most).collect()),
+        Values::Files(files) => Ok(describe(&Sample::File(&files[row].0).bytes(usize::MAX)?, most)),
         other => Err(Error::failed(format!("a language model reads text or whole files, not {}", other.kind()))),
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::str::FromStr;
 
-use kinless_core::{Error, Result, Session};
+use kinless_core::{Context, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tch::{Cuda, Device, Kind};
@@ -138,9 +138,9 @@ impl Precision {
     }
 }
 
-pub(crate) fn of(session: &dyn Session) -> Device {
+pub(crate) fn of(context: &dyn Context) -> Device {
     prepare_thread();
-    session.cuda().map_or(Device::Cpu, Device::Cuda)
+    context.cuda().map_or(Device::Cpu, Device::Cuda)
 }
 
 /// Keeps LibTorch to the calling thread. Trials and blocks run side by side instead, which is faster

@@ -1,10 +1,10 @@
 //! The `neural` classifier: any network under any objective.
 
 use kinless_core::{
-    Archive, Build, Choice, Classifier, Component, Error, InputKind, Inputs, Model, Need, Part, Registry, Result,
-    Session, Training, ensure,
+    Archive, Build, Choice, Classifier, Component, Context, Error, Inputs, Model, Need, Part, Reads, Registry, Result,
+    Training, ensure,
 };
-use kinless_encode::{Encoding, Sample, View, Viewer};
+use kinless_encode::{Encoding, FileView, Sample, Viewer};
 use ndarray::Array2;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -26,7 +26,8 @@ pub(crate) struct Neural {
     objective: Choice,
     /// How inputs become scaled vectors.
     encoding: Encoding,
-    /// What is made of each file, in place of `encoding`. Its rows stream from disk.
+    /// The view of the data to read, such as `pe622` or `opcodes`; or one that is made of each file as it streams from
+    /// disk, in place of `encoding`. The default is the first that suits.
     view: Option<Choice>,
     /// Passes over the training rows.
     pub(crate) epochs: usize,
@@ -79,14 +80,21 @@ impl Build<dyn Classifier> for Neural {
         let objective: Part<dyn Objective> =
             registry.build(&mut self.objective).map_err(|error| error.under("objective"))?;
         self.view = self.view.take().or(network.view().map(Choice::from));
-        let view = self.view.as_mut().map(|view| registry.build::<dyn View>(view)).transpose();
+        let is_stored = |name: &&str| registry.names::<dyn FileView>().all(|streamed| streamed != *name);
+        let stored = self.view.as_ref().and_then(|view| view.0.as_str()).filter(is_stored).map(String::from);
+        let view = self
+            .view
+            .as_mut()
+            .filter(|_| stored.is_none())
+            .map(|view| registry.build::<dyn FileView>(view))
+            .transpose();
         let view = view.map_err(|error| error.under("view"))?;
         let coded = view.as_ref().filter(|view| view.is_coded()).map(|view| view.name);
         let readable = network.view().map_or("one of plain numbers".into(), |name| format!("`{name}`"));
         ensure(coded == network.view(), "view", format!("{readable} for the network `{}`", network.name))?;
         let rule = format!("one that makes no input rows, since `{}` reads symbols", network.name);
         ensure(coded.is_none() || !objective.makes_rows(), "objective", rule)?;
-        Ok(Box::new(Recipe { settings: self.clone(), network, objective, view }))
+        Ok(Box::new(Recipe { settings: self.clone(), network, objective, stored, view }))
     }
 }
 
@@ -95,11 +103,20 @@ pub(crate) struct Recipe {
     pub(crate) settings: Neural,
     pub(crate) network: Part<dyn Network>,
     pub(crate) objective: Part<dyn Objective>,
-    view: Option<Part<dyn View>>,
+    /// The name of the view that `encoding` reads.
+    stored: Option<String>,
+    view: Option<Part<dyn FileView>>,
 }
 
 impl Classifier for Recipe {
-    fn accepts(&self, kind: InputKind, outliers: bool) -> Result<()> {
+    fn reads(&self) -> Option<Reads> {
+        Some(match &self.view {
+            Some(view) => Sample::reads(view.reads_opcodes()),
+            None => Reads { view: self.stored.clone(), kinds: Encoding::KINDS },
+        })
+    }
+
+    fn accepts(&self, outliers: bool) -> Result<()> {
         if self.objective.needs_outliers() && !outliers {
             let message = format!("{} trains on outlier families; set `outliers` under [split]", self.objective.name);
             return Err(Error::settings(message).under("objective"));
@@ -107,10 +124,7 @@ impl Classifier for Recipe {
         if let Some(file) = self.network.pretrained() {
             pretrained::check(file).map_err(|why| Error::settings(why).under("pretrained").under("network"))?;
         }
-        match &self.view {
-            Some(view) => Sample::accepts(kind, view.reads_opcodes()),
-            None => self.settings.encoding.accepts(kind),
-        }
+        Ok(())
     }
 
     fn offers(&self) -> Vec<Need> {
@@ -129,9 +143,9 @@ impl Classifier for Recipe {
     }
 
     fn fit(&self, training: Training) -> Result<Box<dyn Model>> {
-        self.accepts(training.train.inputs.kind(), training.outliers.is_some())?;
+        self.accepts(training.outliers.is_some())?;
         let (train, outliers) = (&training.train.inputs, training.outliers.filter(|_| self.objective.needs_outliers()));
-        let device = device::of(training.session);
+        let device = device::of(training.context);
         let kind = self.settings.precision.on(device);
         let (trained, reader) = if let Some(view) = &self.view {
             let viewer = Viewer::keeping(view.clone(), &Vec::from_iter([train].into_iter().chain(outliers)))?;
@@ -149,12 +163,12 @@ impl Classifier for Recipe {
         Ok(Box::new(fitted.exhibiting(trained.exhibits)))
     }
 
-    fn load(&self, archive: &Archive, session: &dyn Session) -> Result<Box<dyn Model>> {
+    fn load(&self, archive: &Archive, context: &dyn Context) -> Result<Box<dyn Model>> {
         let reader = match &self.view {
             Some(view) => Reader::Viewer(Viewer::keeping(view.clone(), &[])?),
             None => Reader::Encoder(archive.get("encoder")?),
         };
         let weights = from_safetensors(archive.bytes("weights.safetensors")?)?;
-        Ok(Box::new(Fitted::new(&*self.network, reader, archive.get("families")?, &weights, device::of(session))?))
+        Ok(Box::new(Fitted::new(&*self.network, reader, archive.get("families")?, &weights, device::of(context))?))
     }
 }

@@ -21,8 +21,8 @@ pub(crate) struct Trained {
 }
 
 pub(crate) fn train(recipe: &Recipe, inputs: Source, outliers: Option<Source>, training: Training) -> Result<Trained> {
-    let (settings, seed, session) = (&recipe.settings, training.seed, training.session);
-    let device = device::of(session);
+    let (settings, seed, context) = (&recipe.settings, training.seed, training.context);
+    let device = device::of(context);
     let kind = settings.precision.on(device);
     let (sample, stride) = inputs.sample()?;
     let labels: Vec<i64> = training.train.labels.iter().map(|&family| family.into()).collect();
@@ -35,7 +35,7 @@ pub(crate) fn train(recipe: &Recipe, inputs: Source, outliers: Option<Source>, t
         Weights::new(device, kind, seed.with("weights")),
     )?;
     let mut noise = Noise::new(seed.with("noise"), device, kind);
-    if let Some(checkpoint) = session.resume(seed) {
+    if let Some(checkpoint) = context.resume(seed) {
         learner.restore(&checkpoint)?;
     }
 
@@ -63,8 +63,8 @@ pub(crate) fn train(recipe: &Recipe, inputs: Source, outliers: Option<Source>, t
                 .push(tch::no_grad(|| Tensor::stack(&step.terms.iter().map(|(_, term)| term).collect::<Vec<_>>(), 0)));
         }
         learner.record(&names, &to_vec(&Tensor::stack(&values, 0).mean_dim(0, false, Kind::Float)))?;
-        session.progress(epoch + 1, settings.epochs);
-        session.checkpoint(seed, &|| learner.checkpoint())?;
+        context.progress(epoch + 1, settings.epochs);
+        context.checkpoint(seed, &|| learner.checkpoint())?;
     }
 
     noise.start_epoch(settings.epochs);

@@ -10,7 +10,8 @@ use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
-use kinless_core::{Error, Inputs, Intake, Result};
+use kinless_core::{Error, Intake, Result, Values};
+use kinless_store::write_atomically;
 
 use crate::collect::in_batches;
 use crate::columns::Field;
@@ -19,7 +20,7 @@ use crate::ordered::{Sink, ordered};
 use crate::readers::{self, Request};
 use crate::rows::{Rows, add};
 use crate::settings::require;
-use crate::{DataSettings, Features, LoadOptions, write_atomically};
+use crate::{DataSettings, Features, LoadOptions};
 
 /// What [`extract`] makes.
 #[derive(Clone)]
@@ -153,19 +154,19 @@ fn known_fields(paths: &[PathBuf], request: &Request) -> Result<Vec<Field>> {
 
 /// The columns of text: `fields`, and the opcodes if that is what `rows` hold.
 fn text_fields(fields: &[Field], rows: &Rows) -> Vec<Field> {
-    fields.iter().copied().chain(matches!(rows.inputs, Inputs::Opcodes(_)).then_some(Field::Opcodes)).collect()
+    fields.iter().copied().chain(matches!(rows.inputs.values(), Values::Opcodes(_)).then_some(Field::Opcodes)).collect()
 }
 
 /// One cell of text; empty if there is none.
 fn cell(rows: &Rows, row: usize, field: Field) -> Cow<'_, str> {
     let sample = &rows.samples[row];
-    match (field, &rows.inputs) {
+    match (field, rows.inputs.values()) {
         (Field::Id, _) => sample.id.as_str().into(),
         (Field::Path, _) => sample.path.as_deref().map(Path::to_string_lossy).unwrap_or_default(),
         (Field::Family, _) => sample.family.as_deref().unwrap_or_default().into(),
         (Field::FirstSeen, _) => sample.first_seen.as_deref().unwrap_or_default().into(),
         (Field::Group, _) => sample.group.as_deref().unwrap_or_default().into(),
-        (Field::Opcodes, Inputs::Opcodes(all)) => {
+        (Field::Opcodes, Values::Opcodes(all)) => {
             all.rows[row].iter().map(|&token| all.names[token as usize].as_str()).collect::<Vec<_>>().join(" ").into()
         }
         _ => Cow::default(),
@@ -174,8 +175,10 @@ fn cell(rows: &Rows, row: usize, field: Field) -> Cow<'_, str> {
 
 /// The names of the numeric columns and their values, row by row. Both are empty for opcodes.
 fn numbers(rows: &Rows) -> (&[String], &[f32]) {
-    match &rows.inputs {
-        Inputs::Matrix(matrix) => (&matrix.features.columns, matrix.values.as_slice().expect("row-major")),
+    match rows.inputs.values() {
+        Values::Matrix(matrix) => {
+            (&matrix.features.columns, matrix.as_slice().expect("a batch is gathered into one block"))
+        }
         _ => (&[], &[]),
     }
 }

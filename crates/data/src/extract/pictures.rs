@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use image::{ColorType, ImageFormat};
-use kinless_core::{Error, FeatureSet, Inputs, Result, ensure};
+use kinless_core::{Error, FeatureSet, Result, Values, ensure};
 use kinless_features::square_side;
 
 use crate::Features;
@@ -26,12 +26,12 @@ pub fn check(folder: &Path, inputs: &[PathBuf], features: Option<Features>) -> R
 
 /// Writes `FAMILY/ID.png` under `folder` for each row.
 pub fn write(folder: &Path, rows: &Rows) -> Result<()> {
-    let Inputs::Matrix(matrix) = &rows.inputs else { return Ok(()) };
-    for (sample, values) in rows.samples.iter().zip(matrix.values.rows()) {
+    let Values::Matrix(matrix) = rows.inputs.values() else { return Ok(()) };
+    for (sample, values) in rows.samples.iter().zip(matrix.rows()) {
         let folder = sample.family.as_ref().map_or_else(|| folder.into(), |family| folder.join(file_name(family)));
         std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
         let path = folder.join(file_name(&sample.id) + ".png");
-        let (pixels, side) = pixels(values.as_slice().expect("row-major"), &matrix.features);
+        let (pixels, side) = pixels(values, &matrix.features);
         image::save_buffer_with_format(&path, &pixels, side as u32, side as u32, ColorType::L8, ImageFormat::Png)
             .map_err(|cause| Error::file(&path, cause))?;
     }

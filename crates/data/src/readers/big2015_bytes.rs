@@ -1,5 +1,6 @@
 //! BIG 2015's hex dumps: on each line an address, then up to 16 bytes, `??` where IDA could not read one.
 
+use kinless_core::packed::Floats;
 use kinless_features::big2015::dump_bytes;
 use kinless_features::{byte_plot, extract};
 
@@ -14,9 +15,9 @@ pub fn describe(text: &[u8], target: Target) -> Result<Described, String> {
     // The dumps have no PE header, so a vector has only its size and its byte and string blocks.
     Ok(match target {
         Target::BytePlot(side) => Input::pixels(byte_plot(&bytes, side)),
-        Target::Vector(kind) => Input::Values(kind.from_ember(extract(&bytes).record.vector())),
+        Target::Vector(kind) => Input::Values(Floats(kind.from_ember(extract(&bytes).record.vector()))),
         Target::Files => Input::file(text),
-        Target::Opcodes(_) => unreachable!("dumps give no opcodes"),
+        _ => unreachable!("dumps give only byte plots, vectors and files"),
     }
     .into())
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use kinless_core::{Error, FeatureSet, InputKind, Result};
+use kinless_core::{Error, Reads, Result, ViewSchema};
 
 use super::{Reader, Way, detect, each_file};
 use crate::labels::Labels;
@@ -23,8 +23,10 @@ pub struct Request<'a> {
     pub needs_family: bool,
     /// Whether a bad row is reported and passed over, as a bad file always is, rather than ending the work.
     pub lenient: bool,
-    /// The input that a saved model needs.
-    pub model: Option<(InputKind, Option<&'a FeatureSet>)>,
+    /// The views to make beside the main one, where the format allows.
+    pub wishes: &'a [Reads],
+    /// The main view that a saved model needs.
+    pub model: Option<&'a ViewSchema>,
     /// The canonical path of a file that is about to be replaced.
     pub output: Option<PathBuf>,
     /// The names of the columns that the readers have met.
@@ -41,6 +43,7 @@ impl<'a> Request<'a> {
             labels: None,
             needs_family: false,
             lenient: false,
+            wishes: &[],
             model: None,
             output: None,
             columns,

@@ -3,17 +3,19 @@
 use std::io::Read;
 use std::path::Path;
 
-use kinless_core::{Error, Inputs, Result, Tokens};
+use kinless_core::{Error, Inputs, Result, TokenSet, TokenSets, Tokens, Values, View, ViewSchema, packed::Floats};
 use kinless_features::MAX_FILE_BYTES;
+use kinless_store::Cache;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Reader, Request, Way};
-use crate::cache::{Cache, stamp};
+use crate::cache::{self, stamp};
 use crate::ordered::{Sink, ordered};
 use crate::rows::{Rows, Sample, matrix};
 use crate::source;
+use crate::target::Target;
 use crate::walk::Found;
 
 /// What a reader makes of one file's content.
@@ -21,7 +23,8 @@ use crate::walk::Found;
 pub struct Described {
     /// The id, if the content decides it. Otherwise the file's name does.
     pub id: Option<String>,
-    pub input: Input,
+    /// One per target.
+    pub inputs: Vec<Input>,
     /// What was missing or broken in it.
     pub flags: Vec<String>,
 }
@@ -29,17 +32,19 @@ pub struct Described {
 /// One sample's input.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Input {
-    Values(#[serde(with = "crate::cache::floats")] Vec<f32>),
+    Values(Floats),
     /// Mnemonics, parted by spaces.
     Opcodes(String),
     /// A hash of the content.
     File(u128),
+    Text(String),
+    Tokens(TokenSet),
 }
 
 impl Input {
     /// Grey levels.
     pub fn pixels(pixels: Vec<u8>) -> Self {
-        Self::Values(pixels.into_iter().map(f32::from).collect())
+        Self::Values(Floats(pixels.into_iter().map(f32::from).collect()))
     }
 
     /// A file that is read again when a method needs it.
@@ -54,9 +59,41 @@ impl Input {
     }
 }
 
+impl Described {
+    /// For a format whose views share no work.
+    pub fn apart(
+        describe: fn(&[u8], Target) -> Result<Self, String>,
+        bytes: &[u8],
+        targets: &[Target],
+    ) -> Result<Self, String> {
+        let mut all = describe(bytes, targets[0])?;
+        for &target in &targets[1..] {
+            all.inputs.extend(describe(bytes, target)?.inputs);
+        }
+        Ok(all)
+    }
+}
+
+impl Input {
+    fn into_view(self, schema: &ViewSchema, path: &Path) -> View {
+        let values = match self {
+            Self::Values(values) => matrix(values.0, schema.features.as_ref().expect("a matrix has columns")),
+            Self::Opcodes(text) => {
+                let mut tokens = Tokens::default();
+                tokens.push(text.split_whitespace());
+                Values::Opcodes(tokens.finish())
+            }
+            Self::File(hash) => Values::Files(vec![(path.into(), hash)]),
+            Self::Text(text) => Values::Text(vec![text.into()]),
+            Self::Tokens(set) => Values::Tokens(TokenSets { rows: vec![set] }),
+        };
+        View { version: schema.version.clone(), values }
+    }
+}
+
 impl From<Input> for Described {
     fn from(input: Input) -> Self {
-        Self { id: None, input, flags: Vec::new() }
+        Self { id: None, inputs: vec![input], flags: Vec::new() }
     }
 }
 
@@ -73,26 +110,20 @@ pub fn read(
     sink: Sink<Rows>,
 ) -> Result<()> {
     let Way::Sample(describe) = reader.way else { unreachable!("only formats of one sample a file come here") };
-    let target = reader.target(request.settings)?;
-    let features = target.features();
-    let recipe = format!("{}/{}", reader.name, target.recipe());
-    let cache = request.options.cache.as_ref().map(|root| Cache::new(root, &recipe));
+    let targets = reader.targets(request)?;
+    let schemas: Vec<ViewSchema> = targets.iter().map(|target| target.schema()).collect();
+    let recipe = format!("{}/{}", reader.name, targets.iter().map(|it| it.recipe()).collect::<Vec<_>>().join("+"));
+    let cache = request.options.cache.as_ref().map(|root| cache::of_recipe(root, &recipe));
     let sample = |file: Found| {
         let load = || content(&file.path, reader.name != "pe");
-        let describe = |bytes: &[u8]| describe(bytes, target).map_err(|why| Error::file(&file.path, why));
-        let Described { id, input, flags } = match &cache {
+        let describe = |bytes: &[u8]| describe(bytes, &targets).map_err(|why| Error::file(&file.path, why));
+        let Described { id, inputs, flags } = match &cache {
             Some(cache) => cached(cache, &file.path, load, describe)?,
             None => describe(&load()?)?,
         };
-        let inputs = match input {
-            Input::Values(values) => matrix(values, &features),
-            Input::Opcodes(text) => {
-                let mut tokens = Tokens::default();
-                tokens.push(text.split(' '));
-                Inputs::Opcodes(tokens.finish())
-            }
-            Input::File(hash) => Inputs::Files(vec![(file.path.clone(), hash)]),
-        };
+        let inputs = Inputs::new(
+            inputs.into_iter().zip(&schemas).map(|(it, schema)| it.into_view(schema, &file.path)).collect(),
+        );
         let id = id.unwrap_or_else(|| name_as_id(&file));
         Ok(Rows::new(
             vec![Sample { id, family: file.family, path: Some(file.path), flags, ..Sample::default() }],
@@ -100,7 +131,8 @@ pub fn read(
         ))
     };
     // Files differ in size by a factor of thousands, so threads must be able to run far ahead of a large one.
-    let ahead = ((1 << 22) / features.columns.len().max(1)).clamp(2, 512);
+    let width: usize = schemas.iter().flat_map(|it| &it.features).map(|it| it.columns.len()).sum();
+    let ahead = ((1 << 22) / width.max(1)).clamp(2, 512);
     ordered(ahead, feed, |file| Ok(file.and_then(sample).unwrap_or_else(|error| Rows::failed(&error))), sink)
 }
 

@@ -14,6 +14,7 @@ mod opcode_files;
 mod parquet;
 mod pe;
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 
@@ -26,7 +27,7 @@ use crate::ordered::Sink;
 use crate::rows::Rows;
 use crate::target::Target;
 use crate::walk::{Found, walk};
-use crate::{DataSettings, Features, source};
+use crate::{Features, source};
 
 /// A format that kinless reads.
 pub struct Reader {
@@ -48,7 +49,7 @@ enum Way {
     /// A file holds many samples.
     Rows(fn(&Path, &Request, Sink<Rows>) -> Result<()>),
     /// A file is one sample.
-    Sample(fn(&[u8], Target) -> Result<Described, String>),
+    Sample(fn(&[u8], &[Target]) -> Result<Described, String>),
 }
 
 /// Every reader.
@@ -90,7 +91,7 @@ pub static READERS: &[Reader] = &[
         summary: "Raw JSONL records of EMBER 2018, MOTIF or EMBER2024",
         own_files_only: true,
         endings: &[".jsonl", ".ndjson", ".json"],
-        gives: &[Features::Pe622, Features::Ember],
+        gives: ember::GIVES,
         way: Way::Rows(ember::read),
     },
     Reader {
@@ -98,7 +99,7 @@ pub static READERS: &[Reader] = &[
         summary: "PE files, labelled by their subfolders or by a label file",
         own_files_only: true,
         endings: &[],
-        gives: &[Features::Pe622, Features::Ember, Features::BytePlot, Features::Opcodes, Features::Files],
+        gives: pe::GIVES,
         way: Way::Sample(pe::describe),
     },
     Reader {
@@ -107,7 +108,7 @@ pub static READERS: &[Reader] = &[
         own_files_only: true,
         endings: &[".png"],
         gives: &[Features::BytePlot, Features::Files],
-        way: Way::Sample(images::describe),
+        way: Way::Sample(|bytes, targets| Described::apart(images::describe, bytes, targets)),
     },
     Reader {
         name: "big2015-bytes",
@@ -115,7 +116,7 @@ pub static READERS: &[Reader] = &[
         own_files_only: true,
         endings: &[".bytes"],
         gives: &[Features::BytePlot, Features::Pe622, Features::Ember, Features::Files],
-        way: Way::Sample(big2015_bytes::describe),
+        way: Way::Sample(|bytes, targets| Described::apart(big2015_bytes::describe, bytes, targets)),
     },
     Reader {
         name: "big2015-asm",
@@ -123,7 +124,7 @@ pub static READERS: &[Reader] = &[
         own_files_only: true,
         endings: &[".asm"],
         gives: &[Features::Opcodes, Features::Files],
-        way: Way::Sample(big2015_asm::describe),
+        way: Way::Sample(|bytes, targets| Described::apart(big2015_asm::describe, bytes, targets)),
     },
     Reader {
         name: "opcode-files",
@@ -131,7 +132,7 @@ pub static READERS: &[Reader] = &[
         own_files_only: true,
         endings: &[".txt"],
         gives: &[Features::Opcodes],
-        way: Way::Sample(opcode_files::describe),
+        way: Way::Sample(|bytes, targets| Described::apart(opcode_files::describe, bytes, targets)),
     },
 ];
 
@@ -162,15 +163,19 @@ impl Reader {
         self.endings.iter().any(|ending| name.ends_with(ending))
     }
 
-    /// What it makes of a sample under `settings`.
-    fn target(&self, settings: &DataSettings) -> Result<Target> {
+    /// What it makes of a sample: the main view, then those that are wished for.
+    fn targets(&self, &Request { settings, wishes, .. }: &Request) -> Result<Vec<Target>> {
         let features = settings.features.unwrap_or(self.gives[0]);
         if !self.gives.contains(&features) {
             let gives = self.gives.iter().map(|it| format!("`{}`", it.name())).collect::<Vec<_>>().join(" or ");
             let message = format!("the format `{}` gives {gives}, not `{}`", self.name, features.name());
             return Err(Error::settings(message).under("features"));
         }
-        Ok(Target::new(features, settings))
+        let others = self.gives.iter().copied().filter(|&other| other != features);
+        let offered: Vec<Target> = [features].into_iter().chain(others).map(|it| Target::new(it, settings)).collect();
+        let schemas: Vec<_> = offered.iter().map(|target| target.schema()).collect();
+        let wished: BTreeSet<usize> = wishes.iter().filter_map(|wish| wish.among(&schemas).ok()).chain([0]).collect();
+        Ok(wished.into_iter().map(|place| offered[place]).collect())
     }
 }
 

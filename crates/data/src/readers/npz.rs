@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use kinless_core::{Error, Result};
+use kinless_core::{Error, FeatureSet, Result};
 use zip::ZipArchive;
 
 use super::Request;
@@ -15,7 +15,6 @@ use crate::layout::{Cells, Layout, MAX_COLUMNS};
 use crate::ordered::{CHUNKS_AHEAD, Sink, ordered};
 use crate::rows::Rows;
 use crate::source;
-use crate::target::unnamed;
 use crate::text::quote;
 
 /// The arrays that may name the matrix's columns.
@@ -104,7 +103,7 @@ pub fn read(path: &Path, request: &Request, sink: Sink<Rows>) -> Result<()> {
         return Err(Error::file(path, format!("{rows} rows of {width} values are no table that kinless can read")));
     }
 
-    let mut columns: Vec<String> = (0..width).map(unnamed).collect();
+    let mut columns: Vec<String> = (0..width).map(FeatureSet::unnamed).collect();
     if let Some(names) = vectors.iter_mut().find(|it| NAMES.contains(&&*it.name) && it.header.shape[0] == width) {
         names.load(&mut archive).map_err(damaged)?;
         let texts = (0..width).map(|column| names.header.element.text(names.entry(column)));

@@ -2,9 +2,11 @@
 
 use std::io::Read;
 
-use kinless_features::{byte_plot, extract, opcodes};
+use kinless_core::packed::Floats;
+use kinless_features::{Flag, byte_plot, extract, opcodes};
 
 use super::each_file::{Described, Input, sha256};
+use crate::Features;
 use crate::target::Target;
 
 /// How files start that often lie among samples.
@@ -20,28 +22,36 @@ const OTHER_KINDS: [(&[u8], &str); 9] = [
     (b"\xd0\xcf\x11\xe0", "an Office document or an installer package"),
 ];
 
-pub fn describe(bytes: &[u8], target: Target) -> Result<Described, String> {
+/// The views of a PE file, the default first.
+pub const GIVES: &[Features] =
+    &[Features::Pe622, Features::Ember, Features::BytePlot, Features::Opcodes, Features::Files];
+
+pub fn describe(bytes: &[u8], targets: &[Target]) -> Result<Described, String> {
     if let Some(kind) = other_kind(bytes) {
         return Err(format!("is not a PE file: it is {kind}"));
     }
-    let input = match target {
-        Target::Vector(kind) => {
-            let found = extract(bytes);
-            return Ok(Described {
-                id: Some(hex::encode(found.sha256)),
-                input: Input::Values(kind.from_ember(found.record.vector())),
-                flags: found.flags.iter().map(ToString::to_string).collect(),
-            });
-        }
-        Target::BytePlot(side) => Input::pixels(byte_plot(bytes, side)),
-        Target::Opcodes(most) => Input::opcodes(opcodes(bytes, most).map_err(|why| why.to_string())?.into_iter())?,
-        Target::Files => Input::file(bytes),
+    let found = targets.iter().any(|target| matches!(target, Target::Vector(_))).then(|| extract(bytes));
+    let (id, mut flags) = match &found {
+        Some(found) => (hex::encode(found.sha256), found.flags.iter().map(ToString::to_string).collect()),
+        None => (sha256(bytes), Vec::from_iter((!bytes.starts_with(b"MZ")).then(|| Flag::NotPe.to_string()))),
     };
-    let flags = (!bytes.starts_with(b"MZ")).then(|| kinless_features::Flag::NotPe.to_string());
+    let input = |(place, &target): (usize, &Target)| {
+        Ok(match (target, &found) {
+            (Target::Vector(kind), Some(found)) => Input::Values(Floats(kind.from_ember(found.record.vector()))),
+            (Target::Vector(_), None) => unreachable!("a vector was asked for"),
+            (Target::BytePlot(side), _) => Input::pixels(byte_plot(bytes, side)),
+            (Target::Opcodes(most), _) if place == 0 => {
+                Input::opcodes(opcodes(bytes, most).map_err(|why| why.to_string())?.into_iter())?
+            }
+            (Target::Opcodes(most), _) => Input::Opcodes(opcodes(bytes, most).unwrap_or_default().join(" ")),
+            (Target::Files, _) => Input::file(bytes),
+        })
+    };
+    let inputs = targets.iter().enumerate().map(input).collect::<Result<_, String>>()?;
     // All methods share one split, so such a file stays. Those that read code get an empty sequence or graph.
-    let lacks_code = target == Target::Files && opcodes(bytes, 1).unwrap_or_default().is_empty();
-    let flags = flags.into_iter().chain(lacks_code.then(|| "no x86 code".into())).collect();
-    Ok(Described { id: Some(sha256(bytes)), input, flags })
+    let reads_code = targets.iter().any(|target| matches!(target, Target::Opcodes(_) | Target::Files));
+    flags.extend((reads_code && opcodes(bytes, 1).unwrap_or_default().is_empty()).then(|| "no x86 code".into()));
+    Ok(Described { id: Some(id), inputs, flags })
 }
 
 /// What `bytes` plainly are instead. Unknown binary data may be a sample whose header was removed, so it passes.

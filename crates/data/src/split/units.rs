@@ -1,9 +1,6 @@
 //! Units: the sets of rows that a split never parts.
 
-use std::collections::HashMap;
-use std::hash::Hash;
-
-use kinless_core::{Dataset, Label};
+use kinless_core::{Dataset, Label, Links};
 
 use super::Copies;
 
@@ -23,7 +20,7 @@ impl Units {
     /// Links those of `rows` that are equal, equal in any of `views` or of one group, and whatever those are linked to.
     pub fn new(dataset: &Dataset, mut rows: Vec<usize>, copies: Copies, views: &[Vec<u128>]) -> Self {
         let all = dataset.ids.len();
-        let mut links = Links((0..all).collect());
+        let mut links = Links::new(all);
         if copies == Copies::Together {
             for view in [&dataset.inputs.fingerprints()].into_iter().chain(views) {
                 links.join_equal(rows.iter().map(|&row| (row, view[row])));
@@ -34,7 +31,7 @@ impl Units {
         let (mut of_root, mut of_row, mut sizes) = (vec![None; all], vec![0; all], Vec::new());
         let mut members = vec![Vec::new(); dataset.families.len()];
         for &row in &rows {
-            let unit = *of_root[links.root(row)].get_or_insert_with(|| {
+            let unit = *of_root[links.first(row)].get_or_insert_with(|| {
                 sizes.push(0);
                 sizes.len() - 1
             });
@@ -49,26 +46,5 @@ impl Units {
             units.chunk_by(usize::eq).map(|same| (same[0], same.len())).collect()
         };
         Self { rows, of_row, sizes, of_family: members.into_iter().map(tally).collect() }
-    }
-}
-
-/// A disjoint-set forest: each row's parent.
-struct Links(Vec<usize>);
-
-impl Links {
-    fn root(&mut self, mut row: usize) -> usize {
-        while self.0[row] != row {
-            self.0[row] = self.0[self.0[row]];
-            row = self.0[row];
-        }
-        row
-    }
-
-    fn join_equal<K: Hash + Eq>(&mut self, keys: impl Iterator<Item = (usize, K)>) {
-        let mut firsts = HashMap::new();
-        for (row, key) in keys {
-            let (first, own) = (self.root(*firsts.entry(key).or_insert(row)), self.root(row));
-            self.0[own] = first;
-        }
     }
 }

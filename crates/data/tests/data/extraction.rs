@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use kinless_core::{Dataset, FeatureSet, InputKind, Result};
+use kinless_core::{Dataset, FeatureSet, Result, ViewKind, ViewSchema};
 use kinless_data::{Batch, ExtractOptions, Features, LoadOptions, extract, stream};
 
 use crate::files::*;
@@ -14,19 +14,14 @@ fn samples(count: usize) -> Folder {
     folder
 }
 
-fn batches(paths: &[PathBuf], kind: InputKind, features: Option<&FeatureSet>) -> Result<Vec<Batch>> {
+fn batches(paths: &[PathBuf], kind: ViewKind, features: Option<&FeatureSet>) -> Result<Vec<Batch>> {
+    let version = features.and_then(|it| it.version.clone());
+    let view = ViewSchema { kind, version, features: features.cloned().map(Into::into) };
     let mut all = Vec::new();
-    stream(
-        paths,
-        kind,
-        features,
-        &(&kinless_data::DataSettings::default()).into(),
-        &LoadOptions::default(),
-        |batch| {
-            all.push(batch);
-            Ok(())
-        },
-    )?;
+    stream(paths, &[view], &(&kinless_data::DataSettings::default()).into(), &LoadOptions::default(), |batch| {
+        all.push(batch);
+        Ok(())
+    })?;
     Ok(all)
 }
 
@@ -100,13 +95,13 @@ fn a_stream_matches_columns_by_name_and_refuses_other_features() {
     let new = [folder.write("new.csv", "Y,note,x\n20,hello,10\nbad,,1\n40,,30")];
     let batch = batches_for(&model, &new).unwrap().remove(0);
     assert_eq!(
-        (batch.ids.concat(), matrix(&batch.inputs).values.as_slice()),
+        (batch.ids.concat(), matrix(&batch.inputs).as_slice()),
         ("13".into(), Some(&[10.0, 20.0, 30.0, 40.0][..]))
     );
     assert!(batch.failures[0].contains("line 3"));
     refused(batches_for(&model, &[folder.write("less.csv", "x,z\n1,2")]), &["lacks 1 of the model's 2 columns", "`y`"]);
     refused(batches_for(&model, &[folder.path("set")]), &["622 features (pe622/1)", "reads 2 features"]);
-    refused(batches(&new, InputKind::Opcodes, None), &["opcodes are needed"]);
+    refused(batches(&new, ViewKind::Opcodes, None), &["opcodes are needed"]);
 
     let model = folder.load("set", "").unwrap();
     let options = ExtractOptions { features: Some(Features::Ember), ..ExtractOptions::default() };
@@ -114,5 +109,5 @@ fn a_stream_matches_columns_by_name_and_refuses_other_features() {
     extract(&[folder.path("set")], &wide[0], &options).unwrap();
     assert_eq!(batches_for(&model, &wide).unwrap()[0].inputs, model.inputs);
     let older = FeatureSet { version: Some("pe622/0".into()), ..model.inputs.features().unwrap().clone() };
-    refused(batches(&[folder.path("set")], InputKind::Matrix, Some(&older)), &["pe622/1", "pe622/0"]);
+    refused(batches(&[folder.path("set")], ViewKind::Matrix, Some(&older)), &["pe622/1", "pe622/0"]);
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use flate2::{Compression, write::GzEncoder};
-use kinless_core::{Dataset, Inputs, Matrix, Result, settings};
+use kinless_core::{Dataset, Inputs, Matrix, Result, Values, settings};
 use kinless_data::{DataSettings, LoadOptions, load};
 use tempfile::TempDir;
 
@@ -67,17 +67,17 @@ pub fn load_preset(name: &str, path: &Path) -> Dataset {
 }
 
 pub fn matrix(inputs: &Inputs) -> &Matrix {
-    let Inputs::Matrix(matrix) = inputs else { panic!("{} are no matrix", inputs.kind()) };
+    let Values::Matrix(matrix) = inputs.values() else { panic!("{} are no matrix", inputs.kind()) };
     matrix
 }
 
 pub fn values(dataset: &Dataset) -> &[f32] {
-    matrix(&dataset.inputs).values.as_slice().unwrap()
+    matrix(&dataset.inputs).as_slice().unwrap()
 }
 
 /// Each row's opcodes, parted by spaces.
 pub fn opcodes(inputs: &Inputs) -> Vec<String> {
-    let Inputs::Opcodes(all) = inputs else { panic!("{} are no opcodes", inputs.kind()) };
+    let Values::Opcodes(all) = inputs.values() else { panic!("{} are no opcodes", inputs.kind()) };
     all.rows.iter().map(|row| row.iter().map(|&it| &*all.names[it as usize]).collect::<Vec<_>>().join(" ")).collect()
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use kinless_core::Inputs;
+use kinless_core::Values;
 use kinless_data::{LoadOptions, load};
 use kinless_features::{extract, fold622};
 use sha2::{Digest, Sha256};
@@ -31,8 +31,10 @@ fn pe_files_become_any_kind_of_input() {
     assert_eq!(values(&folder.load("set", "features = 'byte-plot'\nside = 5").unwrap()).len(), 50);
     let sequences = folder.load("set", "features = 'opcodes'\nmax_opcodes = 3").unwrap();
     assert_eq!(opcodes(&sequences.inputs), ["push ret", "push push push"]);
-    let Inputs::Files(files) = folder.load("set", "features = 'files'").unwrap().inputs else { panic!() };
-    assert!(files.iter().map(|(path, _)| path).eq(&paths));
+    let Values::Files(files) = folder.load("set", "features = 'files'").unwrap().inputs.values().clone() else {
+        panic!()
+    };
+    assert!(files.iter().map(|(path, _)| &**path).eq(&paths));
 }
 
 #[test]

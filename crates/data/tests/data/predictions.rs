@@ -3,7 +3,8 @@
 use std::io::Write;
 
 use kinless_core::{Error, Predictions, Truth, Verdict};
-use kinless_data::{escape_cell, read_predictions, unescape_cell, write_atomically, write_predictions};
+use kinless_data::{escape_cell, read_predictions, unescape_cell, write_predictions};
+use kinless_store::write_atomically;
 
 use crate::files::{Folder, refused};
 

@@ -68,8 +68,8 @@ fn linked_rows_never_straddle_and_row_order_does_not_matter() {
         let outcome = |lines: &[String]| {
             let data = dataset(lines);
             // A method that sees only the first column.
-            let kinless_core::Inputs::Matrix(matrix) = &data.inputs else { unreachable!() };
-            let view: Vec<u128> = matrix.values.column(0).iter().map(|&x| x as u128).collect();
+            let kinless_core::Values::Matrix(matrix) = data.inputs.values() else { unreachable!() };
+            let view: Vec<u128> = matrix.rows().map(|row| row[0] as u128).collect();
             let settings = settings::read("unknown = 1\noutliers = 1".parse().unwrap()).unwrap();
             let draw = draws(&data, &settings, Seed(seed), std::slice::from_ref(&view)).unwrap().draws.remove(0);
             let side = |row: usize| draw.roles[row].map(|role| if role == Role::Unknown { Role::Test } else { role });

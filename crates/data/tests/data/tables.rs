@@ -1,6 +1,6 @@
 //! Tables: as people save them, joined, labelled, filtered, and wrong.
 
-use kinless_core::{Error, Inputs, Label};
+use kinless_core::{Error, Label, Values};
 use kinless_features::{VectorKind, fold622};
 
 use crate::files::*;
@@ -17,7 +17,7 @@ fn a_table_gives_its_rows() {
     );
     assert_eq!(table("family,x\na,1\nb,2", "").unwrap().ids, ["1", "2"]);
     assert_eq!(opcodes(&table("family,opcodes\na,mov  push mov\nb,ret", "").unwrap().inputs), ["mov push mov", "ret"]);
-    assert_eq!(table("family,text\na,\"x,\ny\"", "").unwrap().inputs, Inputs::Text(vec!["x,\ny".into()]));
+    assert_eq!(table("family,text\na,\"x,\ny\"", "").unwrap().inputs, Values::Text(vec!["x,\ny".into()]).into());
 }
 
 #[test]
@@ -79,8 +79,10 @@ fn a_bad_cell_is_refused_by_line_and_column() {
 #[test]
 fn a_long_table_keeps_its_order_and_its_line_numbers() {
     let rows: String = (0..60_000).map(|row| format!("5\" disk {row},a,\"line \"\"{row}\"\"\n,next\"\n")).collect();
-    let Inputs::Text(texts) = table(format!("id,family,text\n{rows}"), "").unwrap().inputs else { panic!() };
-    assert!(texts.into_iter().eq((0..60_000).map(|row| format!("line \"{row}\"\n,next"))));
+    let Values::Text(texts) = table(format!("id,family,text\n{rows}"), "").unwrap().inputs.values().clone() else {
+        panic!()
+    };
+    assert!(texts.into_iter().eq((0..60_000).map(|row| format!("line \"{row}\"\n,next").into())));
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     refused(one_thread.install(|| table(format!("id,family,text\n{rows}x,y"), "")), &["line 120002"]);
 }

@@ -11,7 +11,9 @@
 
 mod network;
 
-use kinless_core::{AnyDetector, AnyScorer, Error, Family, Head, Known, Need, Observed, Outputs, Result, Rng, Seed};
+use kinless_core::{
+    AnyDetector, AnyScorer, Error, Family, Head, Known, Need, Observed, Outputs, Result, Rng, Seed, Unattended,
+};
 use ndarray::{Array1, Array2, Axis, concatenate, s};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -125,6 +127,7 @@ impl<'a> World<'a> {
         let (train, tuning) = (self.outputs(train.slice(s![..shown, ..]).to_owned()), self.outputs(tuning.clone()));
         let tuning = Observed { outputs: &tuning, labels: &labels[..tuning.rows()] };
         self.detector.fit(Known {
+            context: &Unattended,
             train: Observed { outputs: &train, labels: &labels[..shown] },
             tuning: self.detector.uses_validation().then_some(tuning),
             seed: Seed(1),

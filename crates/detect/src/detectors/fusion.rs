@@ -143,22 +143,25 @@ impl AnyDetector for Terms {
                 train: term.observed(train)?,
                 tuning: term.detector.uses_validation().then_some(tuning),
                 seed: known.seed.with(folder(index)),
+                ..known
             })?;
             let scores = Array1::from(scorer.checked_novelty(tuning.outputs)?);
             let mean = scores.mean().ok_or_else(|| Error::failed("fusion needs at least one validation row"))?;
             // A part that gives all validation rows one score keeps its own scale.
             let deviation = Some(scores.std(0.0)).filter(|&it| it > 1e-12 * mean.abs()).unwrap_or(1.0);
-            Ok(FittedTerm { scorer, member: term.member, line: Line { mean, factor: term.weight / deviation } })
+            Ok(FittedTerm { index, scorer, member: term.member, line: Line { mean, factor: term.weight / deviation } })
         };
-        Ok(Box::new(Fitted(self.terms.iter().enumerate().map(fit).collect::<Result<_>>()?)))
+        let present = |(_, term): &(usize, &Term)| !outputs_of(term.member, outputs).is_ok_and(Outputs::is_absent);
+        Ok(Box::new(Fitted(self.terms.iter().enumerate().filter(present).map(fit).collect::<Result<_>>()?)))
     }
 
     fn load(&self, archive: &Archive) -> Result<Box<dyn AnyScorer>> {
         let load = |(index, term): (usize, &Term)| {
             let scorer = term.detector.load(&archive.folder(&folder(index)))?;
-            Ok(FittedTerm { scorer, member: term.member, line: archive.get(&folder(index))? })
+            Ok(FittedTerm { index, scorer, member: term.member, line: archive.get(&folder(index))? })
         };
-        Ok(Box::new(Fitted(self.terms.iter().enumerate().map(load).collect::<Result<_>>()?)))
+        let present = |(index, _): &(usize, &Term)| !archive.folder(&folder(*index)).entries.is_empty();
+        Ok(Box::new(Fitted(self.terms.iter().enumerate().filter(present).map(load).collect::<Result<_>>()?)))
     }
 }
 
@@ -170,6 +173,8 @@ struct Line {
 }
 
 struct FittedTerm {
+    /// Its place among the parts. Those of an optional member that was not trained are left out.
+    index: usize,
     scorer: Box<dyn AnyScorer>,
     member: Option<usize>,
     line: Line,
@@ -180,7 +185,7 @@ struct Fitted(Vec<FittedTerm>);
 impl AnyScorer for Fitted {
     fn novelty(&self, outputs: &Outputs) -> Result<Vec<f64>> {
         let mut sums = vec![0.0; outputs.rows()];
-        for FittedTerm { scorer, member, line } in &self.0 {
+        for FittedTerm { scorer, member, line, .. } in &self.0 {
             let scores = scorer.checked_novelty(outputs_of(*member, outputs)?)?;
             sums.iter_mut().zip(scores).for_each(|(sum, score)| *sum += (score - line.mean) * line.factor);
         }
@@ -188,8 +193,8 @@ impl AnyScorer for Fitted {
     }
 
     fn save(&self) -> Result<Archive> {
-        self.0.iter().enumerate().try_fold(Archive::default(), |archive, (index, term)| {
-            archive.with_folder(&folder(index), term.scorer.save()?).with(&folder(index), &term.line)
+        self.0.iter().try_fold(Archive::default(), |archive, term| {
+            archive.with_folder(&folder(term.index), term.scorer.save()?).with(&folder(term.index), &term.line)
         })
     }
 }

@@ -1,8 +1,6 @@
 //! Fusion's sums, and what it refuses.
 
-use kinless_core::{
-    AnyDetector, Archive, Choice, Classifier, InputKind, Model, Need, Outputs, Result, Session, Training,
-};
+use kinless_core::{AnyDetector, Archive, Choice, Classifier, Context, Model, Need, Outputs, Reads, Result, Training};
 use ndarray::array;
 
 use crate::{assert_close, build, logits, registry, scores};
@@ -30,8 +28,8 @@ fn resolved_settings_build_the_same_fusion() {
 struct Offering(Vec<Need>, Vec<Offering>);
 
 impl Classifier for Offering {
-    fn accepts(&self, _: InputKind, _: bool) -> Result<()> {
-        Ok(())
+    fn reads(&self) -> Option<Reads> {
+        None
     }
 
     fn offers(&self) -> Vec<Need> {
@@ -46,7 +44,7 @@ impl Classifier for Offering {
         unreachable!("pairings are checked before training")
     }
 
-    fn load(&self, _: &Archive, _: &dyn Session) -> Result<Box<dyn Model>> {
+    fn load(&self, _: &Archive, _: &dyn Context) -> Result<Box<dyn Model>> {
         unreachable!("pairings are checked before loading")
     }
 }

@@ -8,7 +8,9 @@ mod formulas;
 mod fusion;
 mod pitfalls;
 
-use kinless_core::{AnyDetector, AnyScorer, Choice, Family, Known, Observed, Outputs, Part, Registry, Result, Seed};
+use kinless_core::{
+    AnyDetector, AnyScorer, Choice, Family, Known, Observed, Outputs, Part, Registry, Result, Seed, Unattended,
+};
 use ndarray::Array2;
 
 fn registry() -> Registry {
@@ -21,7 +23,7 @@ fn build(choice: &str) -> Result<Part<dyn AnyDetector>> {
 }
 
 fn fit_with(choice: &str, train: Observed, tuning: Observed) -> Box<dyn AnyScorer> {
-    build(choice).unwrap().fit(Known { train, tuning: Some(tuning), seed: Seed(0) }).unwrap()
+    build(choice).unwrap().fit(Known { train, tuning: Some(tuning), seed: Seed(0), context: &Unattended }).unwrap()
 }
 
 /// The training rows also serve as validation rows.

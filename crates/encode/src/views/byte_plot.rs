@@ -4,7 +4,7 @@ use kinless_core::{Component, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{View, grey};
+use super::{FileView, grey};
 use crate::Sample;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -30,9 +30,9 @@ impl Component for BytePlot {
     }
 }
 
-kinless_core::builds_itself!(BytePlot as dyn View);
+kinless_core::builds_itself!(BytePlot as dyn FileView);
 
-impl View for BytePlot {
+impl FileView for BytePlot {
     fn width(&self) -> usize {
         self.side * self.side
     }

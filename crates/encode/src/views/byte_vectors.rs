@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::View;
+use super::FileView;
 use crate::{Sample, Word2Vec};
 
 /// A run of at least this many 0x00 or 0xCC is padding. A shorter one may be an operand.
@@ -38,9 +38,9 @@ impl Component for ByteVectors {
     }
 }
 
-kinless_core::builds_itself!(ByteVectors as dyn View);
+kinless_core::builds_itself!(ByteVectors as dyn FileView);
 
-impl View for ByteVectors {
+impl FileView for ByteVectors {
     fn width(&self) -> usize {
         256 * self.word2vec.dimensions
     }

@@ -4,7 +4,7 @@ use kinless_core::{Component, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::View;
+use super::FileView;
 use crate::Sample;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -29,9 +29,9 @@ impl Component for Bytes {
     }
 }
 
-kinless_core::builds_itself!(Bytes as dyn View);
+kinless_core::builds_itself!(Bytes as dyn FileView);
 
-impl View for Bytes {
+impl FileView for Bytes {
     fn width(&self) -> usize {
         self.length
     }

@@ -5,7 +5,7 @@ use kinless_features::Class;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::View;
+use super::FileView;
 use crate::Sample;
 
 /// The numbers that describe a block, each as `ln(1 + count)`: its instructions, those of each class,
@@ -34,9 +34,9 @@ impl Component for ControlFlow {
     }
 }
 
-kinless_core::builds_itself!(ControlFlow as dyn View);
+kinless_core::builds_itself!(ControlFlow as dyn FileView);
 
-impl View for ControlFlow {
+impl FileView for ControlFlow {
     fn width(&self) -> usize {
         self.blocks * (BLOCK_ATTRIBUTES + 2)
     }

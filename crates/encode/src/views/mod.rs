@@ -16,15 +16,15 @@ use crate::Sample;
 /// Adds the views.
 pub fn register(registry: Registry) -> Registry {
     registry
-        .with::<dyn View, byte_plot::BytePlot>()
-        .with::<dyn View, bytes::Bytes>()
-        .with::<dyn View, byte_vectors::ByteVectors>()
-        .with::<dyn View, control_flow::ControlFlow>()
-        .with::<dyn View, simhash::SimHash>()
+        .with::<dyn FileView, byte_plot::BytePlot>()
+        .with::<dyn FileView, bytes::Bytes>()
+        .with::<dyn FileView, byte_vectors::ByteVectors>()
+        .with::<dyn FileView, control_flow::ControlFlow>()
+        .with::<dyn FileView, simhash::SimHash>()
 }
 
 /// A view's checked settings.
-pub trait View: Send + Sync {
+pub trait FileView: Send + Sync {
     /// The number of values in a row.
     fn width(&self) -> usize;
 
@@ -52,7 +52,7 @@ pub trait View: Send + Sync {
     }
 }
 
-impl Kind for dyn View {
+impl Kind for dyn FileView {
     const NAME: &str = "view";
 }
 

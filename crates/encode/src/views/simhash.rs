@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{View, grey};
+use super::{FileView, grey};
 use crate::Sample;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -43,9 +43,9 @@ impl Component for SimHash {
     }
 }
 
-kinless_core::builds_itself!(SimHash as dyn View);
+kinless_core::builds_itself!(SimHash as dyn FileView);
 
-impl View for SimHash {
+impl FileView for SimHash {
     fn width(&self) -> usize {
         self.side.pow(2) as usize
     }

@@ -6,7 +6,10 @@ use kinless_models::device;
 use super::Complete;
 use super::output::{print, table};
 
-pub(super) fn execute() -> Result<Complete> {
+#[derive(clap::Args)]
+pub(super) struct Arguments {}
+
+pub(super) fn execute(_: &Arguments, _: &kinless_core::Registry) -> Result<Complete> {
     let cuda = match device::cuda_devices() {
         Ok(count) => format!("available, with {count} GPU(s)"),
         Err(why) => format!("not available: {why}"),

@@ -6,7 +6,7 @@ use kinless_core::{Error, Result};
 
 use super::Complete;
 use super::output::print;
-use crate::run::write_file;
+use kinless_store::write_file;
 
 const FILES: [(&str, &[u8]); 2] = [
     ("experiment.toml", include_bytes!("../../../../demo/starter.toml")),

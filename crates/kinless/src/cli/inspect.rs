@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use kinless_core::record::FamilySummary;
-use kinless_core::{Error, Registry, Result};
+use kinless_core::{Error, Registry, Result, printable};
 use kinless_data::LoadOptions;
 
 use super::Complete;
-use super::output::{print, printable, table};
+use super::output::{print, table};
 use crate::Experiment;
 
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub(super) fn execute(
         let path = data.to_str().ok_or_else(|| Error::settings(format!("{} is not a UTF-8 path", data.display())))?;
         Experiment::parse(&format!("data.path = {}", toml::Value::from(path)), "inspect", set, registry)?
     };
-    let summary = kinless_data::summarise(&kinless_data::load(&experiment.settings.data, load)?);
+    let summary = kinless_data::summarise(&kinless_data::load(experiment.data(), load)?);
 
     let dated = summary.families.iter().any(|family| family.seen.is_some());
     let header = ["family", "rows", "distinct", "conflicting", "first seen", "last seen"];

@@ -7,8 +7,8 @@ use serde_json::Value;
 use toml::Table;
 
 use super::output::table;
-use crate::experiment::presets;
-use crate::run::SlurmSettings;
+use kinless_experiment::{DATA_PRESETS, SlurmSettings};
+use kinless_method::presets;
 
 const SETTINGS_HEADER: &str = "| Setting | Default | Meaning |\n|---|---|---|";
 
@@ -24,7 +24,7 @@ fn presets_and_readers() -> [Section; 3] {
     });
     [
         ("Method presets".into(), listed(presets::METHODS)),
-        ("Data presets".into(), listed(presets::DATA)),
+        ("Data presets".into(), listed(DATA_PRESETS)),
         ("Readers".into(), readers.collect()),
     ]
 }

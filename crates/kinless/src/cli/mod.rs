@@ -22,7 +22,6 @@ use clap::{CommandFactory, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use kinless_core::{Error, Registry, Result};
 use kinless_data::LoadOptions;
-pub(crate) use output::printable;
 
 /// Open-set malware family recognition: name a sample's known family, or say that it is new.
 #[derive(Parser)]
@@ -68,7 +67,7 @@ enum Command {
         reference: bool,
     },
     /// Show the LibTorch version, and whether CUDA works or why not
-    Doctor,
+    Doctor(doctor::Arguments),
     /// Print the JSON Schema of experiment files
     Schema,
     /// Print a shell's completion script
@@ -122,14 +121,14 @@ fn execute(cli: Cli, registry: &Registry) -> Result<Complete> {
         Command::Report(arguments) => report::execute(&arguments),
         Command::List { reference: false } => output::print(list::summary(registry)),
         Command::List { reference: true } => output::print(list::reference(registry)?),
-        Command::Doctor => doctor::execute(),
+        Command::Doctor(arguments) => doctor::execute(&arguments, registry),
         Command::Schema => output::print(format!("{:#}", schema::of_experiments(registry))),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "kinless", &mut script);
             output::print(String::from_utf8_lossy(&script))
         }
-        Command::Merge { dir } => run::conclude(&crate::run::merge(&dir)?),
+        Command::Merge { dir } => run::conclude(&kinless_experiment::merge(&dir)?),
     }
 }
 
@@ -139,7 +138,7 @@ fn load_options(no_cache: bool) -> LoadOptions {
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
     let progress: kinless_data::Progress = Arc::new(move |done, _| output::show_progress(&bar, done));
     LoadOptions {
-        cache: kinless_data::cache_folder().filter(|_| !no_cache).map(|cache| cache.join("features")),
+        cache: kinless_store::cache_folder().filter(|_| !no_cache).map(|cache| cache.join("features")),
         progress: std::io::stderr().is_terminal().then_some(progress),
     }
 }

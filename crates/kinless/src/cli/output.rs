@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use clap::ValueEnum;
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::ProgressBar;
-use kinless_core::{Error, Result};
+use kinless_core::{Error, Result, printable};
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
@@ -28,15 +28,6 @@ pub(super) enum Format {
     Table,
     Csv,
     Jsonl,
-}
-
-/// Spells out control characters, so that a file or family name cannot steer a terminal.
-pub(crate) fn printable(text: &str) -> String {
-    let hidden =
-        |letter: char| letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars()
-        .flat_map(|letter| if hidden(letter) { letter.escape_default().collect() } else { vec![letter] })
-        .collect()
 }
 
 /// Aligned columns. The first `words` are text and stand to the left; the others stand to the right.

@@ -8,7 +8,7 @@ use kinless_models::device::Devices;
 
 use super::Complete;
 use super::output::{Format, csv_line, print, table};
-use crate::{Finding, PredictOptions, SavedModel};
+use kinless_method::model::{Finding, PredictOptions, SavedModel};
 
 /// A table is printed in pages of this many rows, so that memory stays flat.
 const PAGE: usize = 2000;
@@ -39,7 +39,11 @@ pub(super) struct Arguments {
 
 pub(super) fn execute(arguments: Arguments, registry: &Registry, load: LoadOptions) -> Result<Complete> {
     let Arguments { format, group, .. } = arguments;
-    let model = SavedModel::load_with(&arguments.model, registry, &arguments.device)?;
+    let model = SavedModel::load_with(
+        &arguments.model,
+        registry,
+        &kinless_core::OnDevice(arguments.device.resolve()?.for_worker(0)),
+    )?;
     let decimal = arguments.decimal.map(|mark| if mark == "," { Decimal::Comma } else { Decimal::Point });
     let options = PredictOptions {
         nearest: arguments.nearest.into(),

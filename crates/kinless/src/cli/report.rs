@@ -7,7 +7,7 @@ use kinless_core::Result;
 use super::Complete;
 use super::output::print;
 use crate::read_run;
-use crate::run::write_file;
+use kinless_store::write_file;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

@@ -7,11 +7,11 @@ use kinless_core::record::Run;
 use kinless_core::{Registry, Result};
 use kinless_data::LoadOptions;
 use kinless_eval::{Metrics, Summary};
+use kinless_experiment::{PlannedRow, dry_run, run_task, submit};
 use kinless_models::device::{self, Devices};
 
 use super::Complete;
 use super::output::{print, table};
-use crate::run::{self, Plan};
 use crate::{Experiment, Finished, RunOptions};
 
 #[derive(clap::Args)]
@@ -49,10 +49,10 @@ pub(super) fn execute(mut arguments: Arguments, registry: &Registry, load: LoadO
     let experiment = Experiment::read(&arguments.experiment, &arguments.set, registry)?;
     let options = RunOptions { out: arguments.out, fresh: arguments.fresh, progress: true, load };
     if arguments.dry_run {
-        return print(trials(&Plan::new(&experiment, Devices::Cpu, &options.load)?));
+        return print(trials(&dry_run(&experiment, &options.load)?));
     }
     if arguments.slurm {
-        let jobs = run::submit(&experiment, &options)?;
+        let jobs = submit(&experiment, &options)?;
         return print(format!(
             "Submitted the trials as job {} and the report as job {}.\nResults will be in {}",
             jobs.array,
@@ -61,11 +61,11 @@ pub(super) fn execute(mut arguments: Arguments, registry: &Registry, load: LoadO
         ));
     }
     if let (Some(task), Some(tasks), Some(out)) = (arguments.task, arguments.tasks, &options.out) {
-        let failures = run::run_task(&experiment, &options, out, task, tasks.get())?;
+        let failures = run_task(&experiment, &options, out, task, tasks.get())?;
         failures.iter().for_each(|failure| tracing::error!("{failure}"));
         return Ok(failures.is_empty());
     }
-    if let (Devices::Auto, Err(why)) = (&experiment.settings.device, device::cuda_devices()) {
+    if let (Devices::Auto, Err(why)) = (experiment.device(), device::cuda_devices()) {
         tracing::info!("running on the CPU: {why}");
     }
     conclude(&crate::run(&experiment, &options)?)
@@ -80,15 +80,14 @@ pub(super) fn conclude(Finished { run, folder }: &Finished) -> Result<Complete> 
     if run.failures.is_empty() && run.data.intake.failures.is_empty() { printed } else { Ok(false) }
 }
 
-fn trials(plan: &Plan) -> String {
-    let rows = plan.trials.iter().map(|trial| {
-        let (draw, method) = (&plan.draws[trial.draw].summary, plan.method(trial));
+fn trials(plan: &[PlannedRow]) -> String {
+    let rows = plan.iter().map(|(draw, method)| {
         let detectors: Vec<&str> = method.detectors.iter().map(|named| named.name.as_str()).collect();
         let counts = [draw.known.len(), draw.unknown.len(), draw.rows[0]].map(|count| count.to_string());
         [draw.name.clone(), method.name.clone(), detectors.join(", ")].into_iter().chain(counts).collect()
     });
     let header = ["draw", "method", "detectors", "known families", "unknown families", "training rows"];
-    format!("{}\n{} trials", table(&header, 3, rows), plan.trials.len())
+    format!("{}\n{} trials", table(&header, 3, rows), plan.len())
 }
 
 /// Mean and standard deviation over draws, in the experiment's order.

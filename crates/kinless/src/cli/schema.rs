@@ -8,7 +8,8 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::{RecursiveTransform, Transform};
 use serde_json::{Value, json};
 
-use crate::experiment::{Settings, presets};
+use kinless_experiment::{DATA_PRESETS, Settings};
+use kinless_method::presets;
 
 /// The keys that no component adds.
 pub(super) fn of_settings() -> Value {
@@ -27,7 +28,7 @@ fn of_component(entry: &Entry) -> Value {
 pub(super) fn of_experiments(registry: &Registry) -> Value {
     let mut schema = of_settings();
     let names = |folder| json!({ "enum": presets::all(folder).iter().map(|preset| preset.name).collect::<Vec<_>>() });
-    schema["properties"]["data"]["properties"]["preset"] = names(presets::DATA);
+    schema["properties"]["data"]["properties"]["preset"] = names(DATA_PRESETS);
 
     // A method takes the keys of any classifier, since its preset may be what names the kind.
     let mut keys = schema["properties"]["method"]["items"]["properties"].take();

@@ -6,13 +6,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread::{scope, sleep};
 use std::time::{Duration, SystemTime};
 
-use kinless_core::{InputKind, Inputs};
+use kinless_core::{Inputs, Values};
 
 use crate::mock::{Mock, response, says};
 use crate::{KEY, ask, build, model_at, texts};
 
 fn numbered(rows: std::ops::Range<usize>) -> Inputs {
-    Inputs::Text(rows.map(|row| row.to_string()).collect())
+    Values::Text(rows.map(|row| row.to_string().into()).collect()).into()
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn wrong_settings_are_refused_before_any_request() {
         ("timeout = nan", "timeout: must be"),
         ("concurrency = 0", "concurrency: must be"),
     ] {
-        let error = build(settings).and_then(|llm| llm.accepts(InputKind::Text, false)).unwrap_err().to_string();
+        let error = build(settings).and_then(|llm| llm.accepts(false)).unwrap_err().to_string();
         assert!(error.contains(words) && !error.contains("secret"), "{error}");
     }
 }

@@ -7,7 +7,7 @@ mod text;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kinless_core::{
-    Choice, Classifier, Family, Inputs, Labelled, Model, Part, Registry, Result, Seed, Training, Unattended,
+    Choice, Classifier, Family, Inputs, Labelled, Model, Part, Registry, Result, Seed, Training, Unattended, Values,
 };
 use mock::{Mock, Request};
 
@@ -29,14 +29,14 @@ fn model_at(url: &str, settings: &str) -> Box<dyn Model> {
         tuning: None,
         outliers: None,
         seed: Seed(0),
-        session: &Unattended,
+        context: &Unattended,
     };
     let settings = format!("model = 'tiny', taxonomy = 'common', endpoint = '{name}', {settings}");
     build(&settings).unwrap().fit(training).unwrap()
 }
 
 fn texts(samples: &[&str]) -> Inputs {
-    Inputs::Text(samples.iter().map(|&sample| sample.into()).collect())
+    Values::Text(samples.iter().map(|&sample| sample.into()).collect()).into()
 }
 
 /// The answers of a model that follows `script`, and the requests that it got.

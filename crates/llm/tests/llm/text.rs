@@ -1,6 +1,6 @@
 //! What is sent for a sample, and what counts as an answer.
 
-use kinless_core::Inputs;
+use kinless_core::Values;
 use kinless_features::synthetic::{DATA, PeBuilder};
 
 use crate::mock::{response, says};
@@ -78,7 +78,7 @@ fn a_file_is_summarised_by_its_imports_and_strings() {
     std::fs::write(&path, program.build()).unwrap();
     let summary = |most: usize| {
         let (answers, requests) =
-            ask(&format!("max_chars = {most}"), &Inputs::Files(vec![(path.clone(), 0)]), |_| says(""));
+            ask(&format!("max_chars = {most}"), &Values::Files(vec![(path.clone().into(), 0)]).into(), |_| says(""));
         answers.map(|_| requests[0].sample())
     };
     let whole = summary(4000).unwrap();

@@ -55,6 +55,7 @@ impl Default for Command {
 impl Component for Command {
     const NAME: &str = "command";
     const SUMMARY: &str = "Your own program, in any language, on the classifier's outputs";
+    const PATHS: &[&str] = &["directory"];
 
     fn check(&self) -> Result<()> {
         ensure(

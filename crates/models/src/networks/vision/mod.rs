@@ -54,6 +54,7 @@ impl<const INDEX: usize> Component for Vision<INDEX> {
     const NAME: &str = ARCHITECTURES[INDEX].name;
     const SUMMARY: &str = ARCHITECTURES[INDEX].summary;
     const CITATION: &str = ARCHITECTURES[INDEX].citation;
+    const PATHS: &[&str] = &["pretrained"];
 
     fn check(&self) -> Result<()> {
         ensure((1..=32).contains(&self.thinning), "thinning", "from 1 to 32")?;

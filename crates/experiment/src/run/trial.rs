@@ -1,0 +1,119 @@
+//! One method on one draw, from training to its files.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use kinless_core::record::{Detection, Trial};
+use kinless_core::{Context, Error, Predictions, Result, Role};
+
+use super::folder::{Folder, PREDICTIONS};
+use super::merits::merits;
+use super::names::FileNames;
+use super::peak_memory;
+use super::plan::{Plan, PlannedTrial};
+use super::records::{Extra, Record};
+use super::scored::Scored;
+use kinless_core::contained;
+use kinless_method::model;
+use kinless_method::pipeline::{Fitted, KnownRows};
+
+/// Runs a trial. Whatever fails is listed in the record, and a detector's failure costs only that detector.
+pub(super) fn run(plan: &Plan, planned: &PlannedTrial, folder: &Folder, context: &dyn Context) -> Record {
+    let (draw, method) = (&plan.draws[planned.draw], plan.method(planned));
+    let mut record = Record {
+        trial: Trial {
+            draw: draw.draw.name.clone(),
+            method: format!("{}{}", method.name, draw.summary.condition),
+            ..Trial::default()
+        },
+        variant_of: plan
+            .experiment
+            .choose
+            .and(method.variant_of.as_ref())
+            .map(|name| format!("{name}{}", draw.summary.condition)),
+        ..Record::default()
+    };
+    let (outcome, peak_mb) = peak_memory::during(|| contained(|| fill(&mut record, plan, planned, folder, context)));
+    record.trial.cost.peak_mb = peak_mb;
+    record.failures.extend(outcome.err().map(|error| format!("{}: {error}", plan.title(planned))));
+    record
+}
+
+fn fill(
+    record: &mut Record,
+    plan: &Plan,
+    planned: &PlannedTrial,
+    folder: &Folder,
+    context: &dyn Context,
+) -> Result<()> {
+    let (draw, method) = (&plan.draws[planned.draw], plan.method(planned));
+    // Variants share a random stream, so that only the swept setting sets them apart.
+    let seed = draw.seed.with(method.variant_of.as_ref().unwrap_or(&method.name));
+    let dataset = &plan.data[draw.data].dataset;
+    let criterion = plan.experiment.choose.filter(|_| method.variant_of.is_some());
+
+    let known = KnownRows::of(dataset, &draw.draw);
+    let fitted = Fitted::new(method, &known, criterion.is_some(), seed, context)?;
+    let rehearses = method.threshold.rehearses() && !known.validation.labels.is_empty();
+    let rehearsals = rehearses.then(|| known.rehearse(method, &known.validation, seed, context)).transpose()?;
+    let merits = criterion.map(|criterion| merits(criterion, method, &known, &fitted, seed, context)).transpose()?;
+
+    let scored = Scored::new(plan, planned, &known, &fitted, seed)?;
+    record.trial.cost.train_s = fitted.train_s;
+    record.trial.cost.predict_us = scored.predict_us;
+    record.trial.exhibits = fitted.model.exhibits();
+    record.trial.twins = twins(plan, planned);
+    record.trial.abstained = scored.abstained();
+    if planned.draw == 0 {
+        record.trial.map = scored.map(seed);
+    }
+
+    let mut names = FileNames::default();
+    for (index, named) in method.detectors.iter().enumerate() {
+        let file = Path::new(PREDICTIONS).join(format!("{}+{}.csv", planned.file, names.claim(&named.name)));
+        let outcome = contained(|| {
+            let rehearsals = rehearsals.as_ref().map(|all| all[index].as_slice());
+            let (detection, scorer) = scored.detect(method, named, &known, &fitted, rehearsals)?;
+            let path = folder.path().join(&file);
+            kinless_store::write_atomically(&path, |file| {
+                kinless_data::write_predictions(file, &detection.predictions).map_err(Error::io(&path))
+            })?;
+            if index == 0 && named.detector.can_be_saved() {
+                let ids = draw.draw.rows(&[Role::Train]).into_iter().map(|row| dataset.ids[row].as_str()).collect();
+                let parts = model::Parts {
+                    method,
+                    known: &known,
+                    ids,
+                    fitted: &fitted,
+                    scorer: &*scorer,
+                    threshold: &detection.threshold,
+                    reading: (&plan.data[draw.data].settings).into(),
+                };
+                let file: PathBuf = folder.model(&planned.file);
+                record.trial.cost.model_mb = Some(model::save(&folder.path().join(&file), parts)? as f64 / 1e6);
+                record.model = Some(file);
+            }
+            Ok(detection)
+        });
+        match outcome {
+            Ok(detection) => {
+                record.trial.detections.push(Detection { predictions: Predictions::default(), ..detection });
+                record.extras.push(Extra { predictions: file, merit: merits.as_ref().map(|merits| merits[index]) });
+            }
+            Err(error) => record.failures.push(format!("{}, {}: {error}", plan.title(planned), named.name)),
+        }
+    }
+    Ok(())
+}
+
+/// The percentage of test rows that look the same as some training row, to this method or to any member of it.
+fn twins(plan: &Plan, planned: &PlannedTrial) -> Option<f64> {
+    let draw = &plan.draws[planned.draw];
+    let (train, mut apart) = (draw.draw.rows(&[Role::Train]), draw.draw.rows(&[Role::Test]));
+    let tested = apart.len();
+    for keys in &plan.data[draw.data].twin_keys[planned.method] {
+        let trained: HashSet<u128> = train.iter().map(|&row| keys[row]).collect();
+        apart.retain(|&row| !trained.contains(&keys[row]));
+    }
+    (tested > 0).then(|| 100.0 * (tested - apart.len()) as f64 / tested as f64)
+}

@@ -1,0 +1,193 @@
+//! Classifiers that are trained apart and then combined: all that the ensemble and the vote have in common.
+
+use std::sync::Mutex;
+
+use kinless_core::record::Exhibits;
+use kinless_core::{
+    Archive, Choice, Classifier, Context, Error, Inputs, Model, Need, Outputs, Part, Reads, Registry, Result, Seed,
+    Training, ensure,
+};
+use ndarray::Array2;
+use rayon::prelude::*;
+
+/// The checked settings of a way to join members' outputs.
+pub(crate) trait Joining: Send + Sync + 'static {
+    /// Whether it fits anything on [`Training::tuning`].
+    fn uses_validation(&self) -> bool {
+        false
+    }
+
+    /// Whether it does without this member where the data lacks its view.
+    fn is_optional(&self, _member: usize) -> bool {
+        false
+    }
+
+    /// Refuses families that it cannot join, before any member trains.
+    fn accepts(&self, _families: &[String]) -> Result<()> {
+        Ok(())
+    }
+
+    fn fit(&self, members: &Models, training: Training) -> Result<Box<dyn Joint>>;
+
+    fn load(&self, archive: &Archive) -> Result<Box<dyn Joint>>;
+}
+
+/// A fitted [`Joining`].
+pub(crate) trait Joint: Send + Sync {
+    /// `[rows, families]`, as each member's are.
+    fn logits(&self, members: &[Outputs]) -> Result<Array2<f32>>;
+
+    fn save(&self) -> Result<Archive> {
+        Ok(Archive::default())
+    }
+}
+
+/// The classifier that joins the list under the key `members`.
+pub(crate) fn build(choices: &mut [Choice], joining: impl Joining, registry: &Registry) -> Result<Box<dyn Classifier>> {
+    ensure(!choices.is_empty(), "members", "a list of at least one classifier")?;
+    Ok(Box::new(Members { parts: registry.build_all("members", choices)?, joining }))
+}
+
+struct Members<J> {
+    parts: Vec<Part<dyn Classifier>>,
+    joining: J,
+}
+
+impl<J: Joining> Classifier for Members<J> {
+    fn reads(&self) -> Option<Reads> {
+        None
+    }
+
+    fn accepts(&self, outliers: bool) -> Result<()> {
+        let mut members = self.parts.iter().enumerate();
+        members.try_for_each(|(index, it)| it.accepts(outliers).map_err(|error| error.under(index).under("members")))
+    }
+
+    fn is_optional(&self, member: usize) -> bool {
+        self.joining.is_optional(member)
+    }
+
+    /// Embeddings, leaves and the like belong to the members.
+    fn offers(&self) -> Vec<Need> {
+        Vec::new()
+    }
+
+    fn members(&self) -> Vec<&dyn Classifier> {
+        self.parts.iter().map(|member| &**member as &dyn Classifier).collect()
+    }
+
+    fn uses_validation(&self) -> bool {
+        self.joining.uses_validation() || self.parts.iter().any(|member| member.uses_validation())
+    }
+
+    fn fit(&self, training: Training) -> Result<Box<dyn Model>> {
+        self.joining.accepts(training.families)?;
+        let percents = Mutex::new(vec![0; self.parts.len()]);
+        let fit = |(index, member): (usize, &Part<dyn Classifier>)| {
+            if self.is_optional(index) && member.views_among(&training.train.inputs.schemas()).is_err() {
+                percents.lock().expect("no holder panics")[index] = 100;
+                return Ok(None);
+            }
+            let context = &MemberContext { outer: training.context, percents: &percents, index };
+            let model =
+                member.fit_on_view(Training { seed: training.seed.with(folder(index)), context, ..training })?;
+            Ok(Some((member.clone(), model)))
+        };
+        let models: Vec<_> = self.parts.par_iter().with_max_len(1).enumerate().map(fit).collect();
+        let models = Models(models.into_iter().collect::<Result<_>>()?);
+        Ok(Box::new(Fitted { joint: self.joining.fit(&models, training)?, models }))
+    }
+
+    fn load(&self, archive: &Archive, context: &dyn Context) -> Result<Box<dyn Model>> {
+        let models = self.parts.iter().enumerate().map(|(index, member)| {
+            let own = archive.folder(&folder(index));
+            let absent = self.is_optional(index) && own.entries.is_empty();
+            (!absent).then(|| Ok((member.clone(), member.load(&own, context)?))).transpose()
+        });
+        Ok(Box::new(Fitted { models: Models(models.collect::<Result<_>>()?), joint: self.joining.load(archive)? }))
+    }
+}
+
+fn folder(index: usize) -> String {
+    format!("member{index}")
+}
+
+/// Shows the members' progress as one.
+struct MemberContext<'a> {
+    outer: &'a dyn Context,
+    percents: &'a Mutex<Vec<usize>>,
+    index: usize,
+}
+
+impl Context for MemberContext<'_> {
+    fn cuda(&self) -> Option<usize> {
+        self.outer.cuda()
+    }
+
+    fn memory(&self) -> Option<u64> {
+        self.outer.memory()
+    }
+
+    fn proceed(&self) -> Result<()> {
+        self.outer.proceed()
+    }
+
+    fn progress(&self, done: usize, total: usize) {
+        if let Ok(mut percents) = self.percents.lock() {
+            percents[self.index] = 100 * done / total.max(1);
+            self.outer.progress(percents.iter().sum(), 100 * percents.len());
+        }
+    }
+
+    fn checkpoint(&self, seed: Seed, state: &dyn Fn() -> Result<Archive>) -> Result<()> {
+        self.outer.checkpoint(seed, state)
+    }
+
+    fn resume(&self, seed: Seed) -> Option<Archive> {
+        self.outer.resume(seed)
+    }
+}
+
+/// Fitted members. An optional one whose view the data lacked is `None`.
+pub(crate) struct Models(Vec<Option<Member>>);
+
+type Member = (Part<dyn Classifier>, Box<dyn Model>);
+
+impl Models {
+    /// Each member's outputs. The logits of those that are not absent have one shape.
+    pub(crate) fn outputs(&self, inputs: &Inputs, needs: &[Need]) -> Result<Vec<Outputs>> {
+        let outputs = |member: &Option<Member>| match member {
+            Some((classifier, model)) => model.outputs(&classifier.view_of(inputs)?, needs),
+            None => Ok(Outputs { logits: Array2::zeros((inputs.len(), 0)), ..Outputs::default() }),
+        };
+        let members: Vec<Outputs> = self.0.iter().map(outputs).collect::<Result<_>>()?;
+        let mut shapes = members.iter().filter(|member| !member.is_absent()).map(|member| member.logits.dim());
+        if shapes.next().is_none_or(|first| shapes.any(|shape| shape != first)) {
+            return Err(Error::failed("the members disagree on the number of rows or families"));
+        }
+        Ok(members)
+    }
+}
+
+struct Fitted {
+    models: Models,
+    joint: Box<dyn Joint>,
+}
+
+impl Model for Fitted {
+    fn outputs(&self, inputs: &Inputs, needs: &[Need]) -> Result<Outputs> {
+        let members = self.models.outputs(inputs, needs)?;
+        Ok(Outputs { logits: self.joint.logits(&members)?, members, ..Outputs::default() })
+    }
+
+    fn save(&self) -> Result<Archive> {
+        let mut models = self.models.0.iter().enumerate().filter_map(|(index, it)| Some((index, &it.as_ref()?.1)));
+        models.try_fold(self.joint.save()?, |all, (index, model)| Ok(all.with_folder(&folder(index), model.save()?)))
+    }
+
+    /// Those of the first member that has any.
+    fn exhibits(&self) -> Exhibits {
+        let mut all = self.models.0.iter().flatten().map(|(_, model)| model.exhibits());
+        all.find(|it| *it != Exhibits::default()).unwrap_or_default()
+    }
+}

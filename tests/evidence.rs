@@ -1,0 +1,1 @@
+//! PE files named by what they contain.

@@ -1,0 +1,1 @@
+//! A command deletes or replaces only what it wrote.

@@ -1,0 +1,1 @@
+//! The least that the main presets must reach on the demo.

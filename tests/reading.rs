@@ -1,0 +1,1 @@
+//! Samples and labels as people keep them, through the commands.
