@@ -1,6 +1,6 @@
 //! The contract of everything that names a family: networks, forests, ensembles.
 
-use crate::record::Exhibits;
+use crate::record::Diagnostics;
 use crate::{Archive, Context, Family, Inputs, Kind, Need, Outputs, Reads, Result, Seed, ViewSchema};
 
 /// Rows of known families.
@@ -134,7 +134,7 @@ pub trait Model: Send + Sync {
     fn save(&self) -> Result<Archive>;
 
     /// Training curves and pictures for the report.
-    fn exhibits(&self) -> Exhibits {
-        Exhibits::default()
+    fn diagnostics(&self) -> Diagnostics {
+        Diagnostics::default()
     }
 }

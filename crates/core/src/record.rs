@@ -1,5 +1,7 @@
 //! What a finished run knows about itself. The runner writes it; reports read it.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Intake, Predictions, Threshold};
@@ -70,6 +72,9 @@ pub struct DrawSummary {
     pub known: Vec<String>,
     /// The unknown families.
     pub unknown: Vec<String>,
+    /// The families that methods may train on as examples of "not known".
+    #[serde(default)]
+    pub outliers: Vec<String>,
     /// Rows per role, in the order of [`Role::ALL`](crate::Role::ALL).
     pub rows: [usize; 5],
     /// In a split by time, the periods that are scored apart, earliest first. Otherwise empty.
@@ -102,11 +107,15 @@ pub struct Trial {
     /// The percentage of test and unknown rows on which the classifier [abstained](crate::Outputs::answers).
     #[serde(default)]
     pub abstained: f64,
-    /// Curves and pictures.
-    pub exhibits: Exhibits,
+    /// Whether another tool made its predictions, so that nothing is known of its cost.
+    #[serde(default)]
+    pub imported: bool,
+    /// Loss curves and pictures. Run folders of format 1 have them under the other key.
+    #[serde(alias = "exhibits")]
+    pub diagnostics: Diagnostics,
     /// A sample of the scored rows on a plane. Empty where the run has none for this draw.
     pub map: Vec<MapPoint>,
-    /// The main detector first.
+    /// The main detector first. Those that judged an inbox [together](Detection::together) come last.
     pub detections: Vec<Detection>,
 }
 
@@ -132,14 +141,55 @@ pub struct Detection {
     pub threshold: Threshold,
     /// Seconds to fit it and score every row.
     pub detect_s: f64,
+    /// The inbox, if its rows were judged as a whole and not one at a time. `predictions` then holds that inbox's rows.
+    /// Such a result is compared with the main detector's on the same ids, and never ranked among single-row results.
+    #[serde(default)]
+    pub together: Option<InboxMix>,
     /// Stored apart, in the predictions file.
     #[serde(skip)]
     pub predictions: Predictions,
 }
 
-/// What a fitted classifier can show of itself.
+impl Detection {
+    /// Its name wherever it is shown, such as `knn` or `adadetect (together: 10% unknown)`.
+    pub fn label(&self) -> String {
+        match self.together {
+            None => self.detector.clone(),
+            Some(InboxMix::WHOLE) => format!("{} (together)", self.detector),
+            Some(mix) => format!("{} (together: {mix})", self.detector),
+        }
+    }
+}
+
+/// Which of a draw's test and unknown rows make up an inbox.
+#[derive(Debug, Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub struct InboxMix {
+    /// The share of its rows that are unknown, from 0 to 1. `None` is the share that the draw gives.
+    pub unknown_share: Option<f64>,
+    /// The most samples of each new family. `None` is no limit.
+    pub per_family: Option<usize>,
+}
+
+impl InboxMix {
+    /// Every test and unknown row.
+    pub const WHOLE: Self = Self { unknown_share: None, per_family: None };
+}
+
+impl fmt::Display for InboxMix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // In single precision, 0.07 is 7% and not 7.000000000000001%.
+        match (self.unknown_share.map(|share| (100.0 * share) as f32), self.per_family) {
+            (None, None) => f.write_str("all rows"),
+            (Some(share), None) => write!(f, "{share}% unknown"),
+            (None, Some(samples)) => write!(f, "{samples} per new family"),
+            (Some(share), Some(samples)) => write!(f, "{share}% unknown, {samples} per new family"),
+        }
+    }
+}
+
+/// A classifier's loss curves, and pictures of what it was trained on.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Exhibits {
+pub struct Diagnostics {
     /// Each loss term's mean, by epoch.
     pub curves: Vec<(String, Vec<f32>)>,
     /// Training rows as the network sees them, captioned with their family.

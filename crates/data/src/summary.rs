@@ -53,6 +53,7 @@ pub fn summarise_draw(dataset: &Dataset, draw: &Draw) -> DrawSummary {
         checksum: checksum(listed.map(|(id, role)| hash(&[id.as_bytes(), role.name().as_bytes()]))),
         known: names(Role::Train),
         unknown: names(Role::Unknown),
+        outliers: names(Role::Outlier),
         rows: Role::ALL.map(|role| draw.roles.iter().filter(|&&it| it == Some(role)).count()),
         ..DrawSummary::default()
     }

@@ -7,6 +7,7 @@
 //! one of those that come close.
 
 use kinless_core::{Calibration, Component, Error, Rehearsal, Result, Threshold, ThresholdRule};
+use kinless_eval::Outcome;
 use ndarray::Array1;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,8 +16,8 @@ use crate::Acceptance;
 
 /// The shares tried are the multiples of one over this.
 const STEPS: usize = 200;
-/// Shares this close to the best D_Acc count as equally good.
-const TOLERANCE: f64 = 0.005;
+/// Shares this close to the best D_Acc, in points, count as equally good.
+const TOLERANCE: f64 = 0.5;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -45,13 +46,10 @@ impl ThresholdRule for Balanced {
     }
 }
 
-/// The rehearsal's D_Acc under `rule`, as a share. `None` if it has no known rows.
+/// The rehearsal's D_Acc under `rule`, in percent. `None` if it lacks known or hidden rows.
 fn d_acc(rehearsal: &Rehearsal, rule: &Acceptance) -> Option<f64> {
     let cut_off = rule.global(&rehearsal.known)?;
-    let named = rehearsal.known.iter().zip(&rehearsal.correct).filter(|&(&score, &right)| right && score <= cut_off);
-    let rejected = rehearsal.hidden.iter().filter(|&&score| score > cut_off);
-    let share = |count: usize, all: &[f64]| count as f64 / all.len().max(1) as f64;
-    Some((share(named.count(), &rehearsal.known) + share(rejected.count(), &rehearsal.hidden)) / 2.0)
+    Outcome::at(cut_off, &rehearsal.known, &rehearsal.correct, &rehearsal.hidden).d_acc()
 }
 
 #[test]

@@ -20,16 +20,16 @@
 //! ```
 
 mod closed_set;
-mod credits;
+mod contributions;
 mod drift;
 mod metrics;
 mod outcome;
 mod summary;
 mod sweep;
 
-pub use credits::Credits;
+pub use contributions::Contributions;
 pub use drift::{Drift, during};
 pub use metrics::Metrics;
 pub use outcome::{Counts, Outcome};
-pub use summary::{Estimate, Summary};
-pub use sweep::{CurvePoint, Cut, Sweep};
+pub use summary::{Estimate, Summary, wilson};
+pub use sweep::{CurvePoint, Cut, Sweep, auroc};

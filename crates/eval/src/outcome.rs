@@ -29,6 +29,17 @@ impl Counts {
         })
     }
 
+    /// Each score with the count of its one sample.
+    pub(crate) fn scored(
+        known: &[f64],
+        correct: impl Iterator<Item = bool>,
+        unknown: &[f64],
+    ) -> impl Iterator<Item = (f64, Self)> {
+        let known =
+            known.iter().copied().zip(correct.map(|right| Self { known: 1, correct: right.into(), unknown: 0 }));
+        known.chain(unknown.iter().map(|&score| (score, Self { known: 0, correct: 0, unknown: 1 })))
+    }
+
     /// The number of known and unknown pairs.
     pub(crate) fn pairs(self) -> usize {
         self.known * self.unknown
@@ -57,12 +68,25 @@ impl Outcome {
     pub fn of(predictions: &Predictions) -> Self {
         let mut outcome = Self::default();
         for (row, verdict) in Counts::rows(predictions).zip(&predictions.verdicts) {
-            outcome.total += row;
-            if *verdict == Verdict::Known {
-                outcome.accepted += row;
-            }
+            outcome.add(row, *verdict == Verdict::Known);
         }
         outcome
+    }
+
+    /// The outcome of accepting scores up to `cut_off`. `correct` says which of the `known` samples are named rightly.
+    pub fn at(cut_off: f64, known: &[f64], correct: &[bool], unknown: &[f64]) -> Self {
+        let mut outcome = Self::default();
+        for (score, row) in Counts::scored(known, correct.iter().copied(), unknown) {
+            outcome.add(row, score <= cut_off);
+        }
+        outcome
+    }
+
+    fn add(&mut self, row: Counts, accepted: bool) {
+        self.total += row;
+        if accepted {
+            self.accepted += row;
+        }
     }
 
     /// Known test samples that are accepted.

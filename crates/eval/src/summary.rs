@@ -1,6 +1,11 @@
-//! A metric's mean and spread over draws.
+//! Figures with their intervals: a share of samples, or a mean over draws.
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use crate::outcome::percent;
+
+/// The 97.5% point of the normal distribution.
+pub(crate) const Z: f64 = 1.959_963_984_540_054;
 
 /// A figure and how far it can be trusted.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -16,6 +21,15 @@ impl Estimate {
     pub fn excludes_zero(&self) -> Option<bool> {
         self.interval.map(|(low, high)| low > 0.0 || high < 0.0)
     }
+}
+
+/// `hits` of `total` in percent, with Wilson's 95% score interval. `None` when `total` is 0.
+pub fn wilson(hits: usize, total: usize) -> Option<Estimate> {
+    let value = percent(hits as f64, total)?;
+    let (hits, total) = (hits as f64, total as f64);
+    let margin = Z * (hits * (total - hits) / total + Z * Z / 4.0).sqrt();
+    let end = |margin: f64| (100.0 * (hits + Z * Z / 2.0 + margin) / (total + Z * Z)).clamp(0.0, 100.0);
+    Some(Estimate { value, interval: Some((end(-margin).min(value), end(margin).max(value))) })
 }
 
 /// The mean and spread of one value per draw.

@@ -28,6 +28,16 @@ pub struct CurvePoint {
     pub unknown_acceptance: f64,
 }
 
+/// The chance, in percent, that one of the `unknown` scores is above one of the `known`. Ties count half.
+/// `None` if either list is empty.
+///
+/// ```
+/// assert_eq!(kinless_eval::auroc(&[0.1, 0.3], &[0.3, 0.9]), Some(87.5));
+/// ```
+pub fn auroc(known: &[f64], unknown: &[f64]) -> Option<f64> {
+    Sweep::rank(Counts::scored(known, std::iter::repeat(true), unknown)).auroc()
+}
+
 /// The samples ranked by novelty. Building it costs one sort; nothing read from it sorts again.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Sweep {
@@ -39,9 +49,12 @@ pub struct Sweep {
 impl Sweep {
     /// Ranks the samples. The verdicts play no part.
     pub fn of(predictions: &Predictions) -> Self {
+        Self::rank(predictions.novelty.iter().copied().zip(Counts::rows(predictions)))
+    }
+
+    fn rank(rows: impl Iterator<Item = (f64, Counts)>) -> Self {
         // Adding zero turns -0 into 0, which `total_cmp` would otherwise tell apart.
-        let scores = predictions.novelty.iter().map(|novelty| novelty + 0.0);
-        let mut rows: Vec<(f64, Counts)> = scores.zip(Counts::rows(predictions)).collect();
+        let mut rows: Vec<(f64, Counts)> = rows.map(|(score, row)| (score + 0.0, row)).collect();
         rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
 
         let mut total = Counts::default();

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use kinless_core::record::Exhibits;
+use kinless_core::record::Diagnostics;
 use kinless_core::{
     Archive, Choice, Classifier, Context, Error, Inputs, Model, Need, Outputs, Part, Reads, Registry, Result, Seed,
     Training, ensure,
@@ -186,8 +186,8 @@ impl Model for Fitted {
     }
 
     /// Those of the first member that has any.
-    fn exhibits(&self) -> Exhibits {
-        let mut all = self.models.0.iter().flatten().map(|(_, model)| model.exhibits());
-        all.find(|it| *it != Exhibits::default()).unwrap_or_default()
+    fn diagnostics(&self) -> Diagnostics {
+        let mut all = self.models.0.iter().flatten().map(|(_, model)| model.diagnostics());
+        all.find(|it| *it != Diagnostics::default()).unwrap_or_default()
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use kinless_core::record::Exhibits;
+use kinless_core::record::Diagnostics;
 use kinless_core::{Archive, Error, Head, Inputs, Model, Need, Outputs, Probe, Result, Seed};
 use kinless_encode::{Encoder, Viewer};
 use ndarray::{Array2, ArrayView2, Axis, s};
@@ -30,7 +30,7 @@ pub(crate) struct Fitted {
     reader: Reader,
     frozen: Arc<Frozen>,
     head: Arc<Head>,
-    exhibits: Exhibits,
+    diagnostics: Diagnostics,
 }
 
 struct Frozen {
@@ -63,11 +63,11 @@ impl Fitted {
         restore(weights.named(), saved)?;
         let head = Arc::new(Head { weight: to_array(&net.head.weight), bias: to_vec(&net.head.bias).into() });
         let frozen = Arc::new(Frozen { net, weights: weights.named(), device, block });
-        Ok(Self { reader, frozen, head, exhibits: Exhibits::default() })
+        Ok(Self { reader, frozen, head, diagnostics: Diagnostics::default() })
     }
 
-    pub(crate) fn exhibiting(self, exhibits: Exhibits) -> Self {
-        Self { exhibits, ..self }
+    pub(crate) fn with_diagnostics(self, diagnostics: Diagnostics) -> Self {
+        Self { diagnostics, ..self }
     }
 }
 
@@ -112,8 +112,8 @@ impl Model for Fitted {
             .with("families", &self.head.bias.len())
     }
 
-    fn exhibits(&self) -> Exhibits {
-        self.exhibits.clone()
+    fn diagnostics(&self) -> Diagnostics {
+        self.diagnostics.clone()
     }
 }
 

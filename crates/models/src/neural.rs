@@ -160,7 +160,7 @@ impl Classifier for Recipe {
             (trainer::train(self, upload(rows), outliers, training)?, Reader::Encoder(encoder))
         };
         let fitted = Fitted::new(&*self.network, reader, training.families.len(), &trained.weights, device)?;
-        Ok(Box::new(fitted.exhibiting(trained.exhibits)))
+        Ok(Box::new(fitted.with_diagnostics(trained.diagnostics)))
     }
 
     fn load(&self, archive: &Archive, context: &dyn Context) -> Result<Box<dyn Model>> {

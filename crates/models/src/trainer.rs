@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use kinless_core::record::Exhibits;
+use kinless_core::record::Diagnostics;
 use kinless_core::{Archive, Error, Result, Seed, Training};
 use rand::seq::SliceRandom;
 use tch::{Device, Kind, Tensor};
@@ -17,7 +17,7 @@ use crate::{AdamSettings, Batch, Loss, Net, Noise, Setup, Step, Weights, device,
 
 pub(crate) struct Trained {
     pub(crate) weights: Named,
-    pub(crate) exhibits: Exhibits,
+    pub(crate) diagnostics: Diagnostics,
 }
 
 pub(crate) fn train(recipe: &Recipe, inputs: Source, outliers: Option<Source>, training: Training) -> Result<Trained> {
@@ -74,7 +74,7 @@ pub(crate) fn train(recipe: &Recipe, inputs: Source, outliers: Option<Source>, t
     });
     Ok(Trained {
         weights: learner.optimisers[0].weights(),
-        exhibits: Exhibits { curves: learner.curves, real, synthetic },
+        diagnostics: Diagnostics { curves: learner.curves, real, synthetic },
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use kinless_eval::{Credits, Estimate, Summary};
+use kinless_eval::{Contributions, Estimate, Summary};
 
 use crate::study::{Entry, Scored};
 
@@ -16,10 +16,10 @@ pub enum Headline {
 
 /// What single samples earned in one draw.
 pub struct Samples {
-    /// A hash of the ids in order. Credits pair up only where it matches.
+    /// A hash of the ids in order. Contributions pair up only where it matches.
     rows: u64,
     /// In the order of [`Headline::ALL`].
-    credits: [Option<Credits>; 3],
+    contributions: [Option<Contributions>; 3],
 }
 
 fn samples<'s>(scored: &'s Scored) -> &'s Samples {
@@ -28,7 +28,7 @@ fn samples<'s>(scored: &'s Scored) -> &'s Samples {
         predictions.ids.hash(&mut hasher);
         Samples {
             rows: hasher.finish(),
-            credits: [Credits::d_acc, Credits::c_acc, Credits::auroc].map(|of| of(predictions)),
+            contributions: [Contributions::d_acc, Contributions::c_acc, Contributions::auroc].map(|of| of(predictions)),
         }
     })
 }
@@ -59,8 +59,8 @@ impl Headline {
         [scored.metrics.d_acc, scored.metrics.c_acc, scored.metrics.auroc][self as usize]
     }
 
-    fn credits<'s>(self, scored: &'s Scored) -> Option<&'s Credits> {
-        samples(scored).credits[self as usize].as_ref()
+    fn contributions<'s>(self, scored: &'s Scored) -> Option<&'s Contributions> {
+        samples(scored).contributions[self as usize].as_ref()
     }
 
     pub fn mean(self, entry: &Entry) -> Option<f64> {
@@ -70,7 +70,7 @@ impl Headline {
     /// The entry's mean with its interval, cut to the range of a percentage.
     pub fn estimate(self, entry: &Entry) -> Option<Estimate> {
         let Estimate { value, interval } = match &entry.draws[..] {
-            [only] => self.credits(only)?.estimate(),
+            [only] => self.contributions(only)?.estimate(),
             _ => entry.summary(|scored| self.of(scored))?.estimate(),
         };
         Some(Estimate { value, interval: interval.map(|(low, high)| (low.max(0.0), high.min(100.0))) })
@@ -87,7 +87,7 @@ impl Headline {
         }
         let estimate = match pairs[..] {
             [(ours, theirs)] if samples(ours).rows == samples(theirs).rows => {
-                self.credits(ours)?.minus(self.credits(theirs)?)
+                self.contributions(ours)?.minus(self.contributions(theirs)?)
             }
             _ => Summary::paired(pairs.iter().filter_map(|(ours, theirs)| self.of(ours).zip(self.of(theirs))))?
                 .estimate(),

@@ -3,7 +3,7 @@
 use kinless_core::Result;
 
 use crate::figures::threshold::Curve;
-use crate::figures::{confusion, exhibits, overview, scores, threshold};
+use crate::figures::{confusion, diagnostics, overview, scores, threshold};
 use crate::plot::Figure;
 use crate::study::{Board, Study};
 use crate::table::Table;
@@ -62,9 +62,9 @@ impl Files {
             self.figure(name("confusion"), confusion::matrix(&tally::known(entry), confusion::WHOLE))?;
             self.table(name("drift-families"), tables::drift::families(entry));
             self.figure(name("drift-families"), figures::drift::families(entry))?;
-            self.figure(name("map"), entry.draws.iter().find_map(exhibits::map))?;
-            self.figure(name("training"), exhibits::training(&first.trial.exhibits))?;
-            self.0.extend(exhibits::gallery(&first.trial.exhibits).map(|svg| (name("pictures") + ".svg", svg)));
+            self.figure(name("map"), entry.draws.iter().find_map(diagnostics::map))?;
+            self.figure(name("training"), diagnostics::training(&first.trial.diagnostics))?;
+            self.0.extend(diagnostics::gallery(&first.trial.diagnostics).map(|svg| (name("pictures") + ".svg", svg)));
         }
         Ok(())
     }

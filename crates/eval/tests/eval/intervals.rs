@@ -1,6 +1,6 @@
 use kinless_core::Truth::{Known, Unknown};
 use kinless_core::{Predictions, Seed};
-use kinless_eval::{Credits, Estimate, Summary};
+use kinless_eval::{Contributions, Estimate, Summary};
 use rand::RngExt;
 
 use crate::{Row, assert_near, predictions};
@@ -31,7 +31,7 @@ fn pairing_finds_a_steady_gap_under_a_wide_spread() {
 #[test]
 fn a_perfect_score_on_few_samples_stays_unsure() {
     let (low, high) =
-        Credits::c_acc(&predictions(&[(Known(0), 0, 0.0); 30], 0.0)).unwrap().estimate().interval.unwrap();
+        Contributions::c_acc(&predictions(&[(Known(0), 0, 0.0); 30], 0.0)).unwrap().estimate().interval.unwrap();
     assert_near(low, 100.0 * (31.0 / 32.0 - 1.959964 * (31.0_f64 / 32.0 / 32.0 / 32.0).sqrt()));
     assert_eq!(high, 100.0);
 }
@@ -48,16 +48,28 @@ fn sampled(seed: Seed) -> Predictions {
 
 #[test]
 fn intervals_over_samples_cover_the_truth_95_times_in_100() {
-    let metrics: [fn(&Predictions) -> Option<Credits>; 3] = [Credits::c_acc, Credits::d_acc, Credits::auroc];
-    for (credits, truth) in metrics.into_iter().zip([90.0, (81.0 + 60.0) / 2.0, 87.5]) {
+    let metrics: [fn(&Predictions) -> Option<Contributions>; 3] =
+        [Contributions::c_acc, Contributions::d_acc, Contributions::auroc];
+    for (contributions, truth) in metrics.into_iter().zip([90.0, (81.0 + 60.0) / 2.0, 87.5]) {
         let covers =
             |estimate: Estimate, truth| estimate.interval.is_some_and(|(low, high)| (low..=high).contains(&truth));
         let (mut alone, mut paired) = (0, 0);
         for trial in 0..1000 {
-            let [a, b] = ["a", "b"].map(|name| credits(&sampled(Seed(trial).with(name))).unwrap());
+            let [a, b] = ["a", "b"].map(|name| contributions(&sampled(Seed(trial).with(name))).unwrap());
             alone += usize::from(covers(a.estimate(), truth));
             paired += usize::from(covers(a.minus(&b), 0.0));
         }
         assert!((930..=980).contains(&alone) && (930..=980).contains(&paired), "{truth}: {alone}, {paired}");
     }
+}
+
+#[test]
+fn wilson_intervals_are_the_roots_of_the_score_test() {
+    // Solved from the quadratic (share - p)² = z² p (1 - p) / total.
+    for (hits, total, low, high) in [(81, 263, 25.53, 36.62), (15, 148, 6.24, 16.05), (0, 20, 0.0, 16.11)] {
+        let interval = kinless_eval::wilson(hits, total).unwrap().interval.unwrap();
+        assert!((interval.0 - low).abs() < 0.005 && (interval.1 - high).abs() < 0.005, "{interval:?}");
+    }
+    assert_eq!(kinless_eval::wilson(7, 7).unwrap().interval.unwrap().1, 100.0);
+    assert_eq!(kinless_eval::wilson(0, 0), None);
 }

@@ -1,5 +1,5 @@
 use kinless_core::{Seed, Truth};
-use kinless_eval::{Credits, CurvePoint, Metrics, Outcome, Sweep};
+use kinless_eval::{Contributions, CurvePoint, Metrics, Outcome, Sweep};
 use rand::seq::SliceRandom;
 
 use crate::{Row, assert_near, generated, predictions};
@@ -57,12 +57,12 @@ fn the_curves_enclose_their_areas() {
 }
 
 #[test]
-fn credits_average_to_their_metrics() {
+fn contributions_average_to_their_metrics() {
     for rows in cases() {
         let predictions = predictions(&rows, 1.0);
         let metrics = Metrics::of(&predictions);
-        assert_near(metrics.c_acc, Credits::c_acc(&predictions).unwrap().estimate().value);
-        assert_near(metrics.d_acc, Credits::d_acc(&predictions).unwrap().estimate().value);
-        assert_near(metrics.auroc, Credits::auroc(&predictions).unwrap().estimate().value);
+        assert_near(metrics.c_acc, Contributions::c_acc(&predictions).unwrap().estimate().value);
+        assert_near(metrics.d_acc, Contributions::d_acc(&predictions).unwrap().estimate().value);
+        assert_near(metrics.auroc, Contributions::auroc(&predictions).unwrap().estimate().value);
     }
 }

@@ -111,7 +111,7 @@ impl Scored {
             verdicts: self.tested.iter().map(|&at| threshold.verdict(novelty[at], self.predicted[at])).collect(),
             ..self.predictions.clone()
         };
-        Ok((Detection { detector: named.name.clone(), threshold, detect_s, predictions }, scorer))
+        Ok((Detection { detector: named.name.clone(), threshold, detect_s, together: None, predictions }, scorer))
     }
 
     pub(super) fn abstained(&self) -> f64 {

@@ -61,7 +61,7 @@ fn fill(
     let scored = Scored::new(plan, planned, &known, &fitted, seed)?;
     record.trial.cost.train_s = fitted.train_s;
     record.trial.cost.predict_us = scored.predict_us;
-    record.trial.exhibits = fitted.model.exhibits();
+    record.trial.diagnostics = fitted.model.diagnostics();
     record.trial.twins = twins(plan, planned);
     record.trial.abstained = scored.abstained();
     if planned.draw == 0 {

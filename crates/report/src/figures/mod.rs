@@ -1,8 +1,8 @@
 //! What each figure shows.
 
 pub mod confusion;
+pub mod diagnostics;
 pub mod drift;
-pub mod exhibits;
 pub mod overview;
 pub mod scores;
 pub mod threshold;

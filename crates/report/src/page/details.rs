@@ -5,7 +5,7 @@ use maud::{Markup, PreEscaped, html};
 
 use super::parts::{figure, switch};
 use crate::figures::threshold::{Curve, RATES, Stop, trade_off};
-use crate::figures::{confusion, exhibits, scores};
+use crate::figures::{confusion, diagnostics, scores};
 use crate::study::{Board, Entry, STEPS, Scored, acceptance};
 use crate::tables::failures;
 use crate::{tally, text};
@@ -94,10 +94,11 @@ pub fn known_families(entry: &Entry) -> Result<Markup> {
     })
 }
 
-pub fn exhibits(entry: &Entry) -> Result<Markup> {
+pub fn diagnostics(entry: &Entry) -> Result<Markup> {
     let first = &entry.draws[0];
-    let (gallery, training) = (exhibits::gallery(&first.trial.exhibits), exhibits::training(&first.trial.exhibits));
-    let map = entry.draws.iter().find_map(|scored| Some((exhibits::map(scored)?, &scored.draw.name)));
+    let (gallery, training) =
+        (diagnostics::gallery(&first.trial.diagnostics), diagnostics::training(&first.trial.diagnostics));
+    let map = entry.draws.iter().find_map(|scored| Some((diagnostics::map(scored)?, &scored.draw.name)));
     Ok(html! {
         @if gallery.is_none() && training.is_none() && map.is_none() {
             p.note { (entry.method) " has no pictures, embedding or training curves to show." }

@@ -113,7 +113,7 @@ fn results(study: &Study) -> Result<Markup> {
                 (per_entry(|_, entry| Ok(details::unknown_families(entry)))?)
                 (per_method(details::known_families)?)
             }
-            section #inside { h2 { "What did it learn?" } (per_method(details::exhibits)?) }
+            section #inside { h2 { "What did it learn?" } (per_method(details::diagnostics)?) }
         }
         section #costs {
             h2 { "What did each method cost?" }

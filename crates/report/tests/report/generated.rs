@@ -95,7 +95,13 @@ impl Shape {
             let verdicts =
                 novelty.iter().zip(&*predicted).map(|(&score, &family)| threshold.verdict(score, family)).collect();
             let predictions = Predictions { predicted: predicted.clone(), novelty, verdicts, ..rows.clone() };
-            Detection { detector: self.name("detector", detector), threshold, detect_s: 0.02, predictions }
+            Detection {
+                detector: self.name("detector", detector),
+                threshold,
+                detect_s: 0.02,
+                together: None,
+                predictions,
+            }
         };
         let detections = (0..self.detectors).map(detection).collect();
 
@@ -120,7 +126,8 @@ impl Shape {
             cost: Cost { train_s: 12.5, predict_us: 40.0, model_mb: Some(1.25), peak_mb: None },
             twins: Some(0.0),
             abstained: 0.0,
-            exhibits: Exhibits { curves, synthetic: real.split_off(12), real },
+            imported: false,
+            diagnostics: Diagnostics { curves, synthetic: real.split_off(12), real },
             map: (0..self.samples.min(1500)).map(point).collect(),
             detections,
         }

@@ -41,10 +41,10 @@ fn failures_are_listed_even_when_nothing_finished() {
 }
 
 #[test]
-fn a_method_without_exhibits_says_so() {
+fn a_method_without_diagnostics_says_so() {
     let mut run = SMALL.run("bare");
     for trial in &mut run.trials {
-        (trial.exhibits, trial.map) = Default::default();
+        (trial.diagnostics, trial.map) = Default::default();
     }
     assert!(page(run).contains("method0 has no pictures"));
 }

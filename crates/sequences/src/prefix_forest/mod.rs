@@ -6,7 +6,7 @@
 
 mod reader;
 
-use kinless_core::record::Exhibits;
+use kinless_core::record::Diagnostics;
 use kinless_core::{
     Archive, Build, Classifier, Component, Context, Error, Inputs, Labelled, Model, Need, Outputs, Reads, Registry,
     Result, Sequences, Training, ensure,
@@ -171,8 +171,8 @@ impl Model for Fitted {
         Ok(archive.with_folder("forest", self.forest.save()?))
     }
 
-    fn exhibits(&self) -> Exhibits {
+    fn diagnostics(&self) -> Diagnostics {
         let curve = (!self.losses.is_empty()).then(|| ("negative log-likelihood".into(), self.losses.clone()));
-        Exhibits { curves: curve.into_iter().collect(), ..Exhibits::default() }
+        Diagnostics { curves: curve.into_iter().collect(), ..Diagnostics::default() }
     }
 }

@@ -38,7 +38,7 @@ fn both_forests_tell_families_apart_by_the_order_of_opcodes() {
         assert!(accuracy > 0.75, "{settings}: {accuracy}");
         assert_eq!(model.outputs(&cycles(2, 1).inputs, &[Need::Inputs]).unwrap().inputs().unwrap().dim(), (2, width));
     }
-    let losses = &fit(HIDDEN, &cycles(300, 0)).exhibits().curves[0].1;
+    let losses = &fit(HIDDEN, &cycles(300, 0)).diagnostics().curves[0].1;
     assert!(losses[19] < 0.7 * losses[0], "{losses:?}");
 }
 

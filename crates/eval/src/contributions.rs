@@ -1,51 +1,49 @@
 //! Intervals over the samples of a single draw.
 //!
 //! C_Acc, D_Acc and AUROC are each a mean of what single samples earn, so their variance follows from the spread of
-//! those credits. For AUROC the credits are DeLong's placements. One imagined sample at each end of the range joins
+//! those contributions. For AUROC the contributions are DeLong's placements. One imagined sample at each end of the range joins
 //! each group, so that a perfect score on a few samples does not get an interval of no width.
 
 use kinless_core::{Predictions, Verdict};
 
+use crate::summary::Z;
 use crate::{Counts, Estimate, Outcome, Sweep};
-
-/// The 97.5% point of the normal distribution.
-const Z: f64 = 1.959_963_984_540_054;
 
 /// What each sample of one draw earns towards a metric, from 0 to 1.
 ///
 /// Its intervals cover the luck of which samples were scored. They do not cover training again or hiding other
 /// families, which usually matter more and which only several draws can show.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Credits {
+pub struct Contributions {
     /// Known samples, then unknown ones where they count. The metric is the mean of the groups' means.
     groups: Vec<Vec<f32>>,
     /// How far the metric moves with the mean of one group.
     leverage: f64,
 }
 
-impl Credits {
-    /// Splits `credit` of each row into known and unknown samples. `None` if one of the first `groups` is empty.
+impl Contributions {
+    /// Splits `contribution` of each row into known and unknown samples. `None` if one of the first `groups` is empty.
     fn new(
         predictions: &Predictions,
         groups: usize,
         leverage: f64,
-        credit: impl Fn(usize, Counts) -> f32,
+        contribution: impl Fn(usize, Counts) -> f32,
     ) -> Option<Self> {
         let mut groups = vec![Vec::new(); groups];
         for (row, counts) in Counts::rows(predictions).enumerate() {
             if let Some(group) = groups.get_mut(counts.unknown) {
-                group.push(credit(row, counts));
+                group.push(contribution(row, counts));
             }
         }
         groups.iter().all(|group| !group.is_empty()).then_some(Self { groups, leverage })
     }
 
-    /// The credits of C_Acc, where it is defined.
+    /// The contributions of C_Acc, where it is defined.
     pub fn c_acc(predictions: &Predictions) -> Option<Self> {
         Self::new(predictions, 1, 1.0, |_, counts| counts.correct as f32)
     }
 
-    /// The credits of D_Acc, where it is defined.
+    /// The contributions of D_Acc, where it is defined.
     pub fn d_acc(predictions: &Predictions) -> Option<Self> {
         Self::new(predictions, 2, 0.5, |row, counts| match predictions.verdicts[row] {
             Verdict::Known => counts.correct as f32,
@@ -53,7 +51,7 @@ impl Credits {
         })
     }
 
-    /// The credits of AUROC, where it is defined.
+    /// The contributions of AUROC, where it is defined.
     /// Each is the share of the other group that its sample is ranked rightly against.
     pub fn auroc(predictions: &Predictions) -> Option<Self> {
         let (sweep, total) = (Sweep::of(predictions), Outcome::of(predictions).total);

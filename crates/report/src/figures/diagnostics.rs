@@ -6,7 +6,7 @@ use std::io::Cursor;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::{GrayImage, ImageFormat};
 use kinless_core::Truth;
-use kinless_core::record::{Exhibits, Picture};
+use kinless_core::record::{Diagnostics, Picture};
 use maud::html;
 use plotters::style::text_anchor::HPos;
 use plotters::style::{Color, WHITE};
@@ -82,7 +82,7 @@ pub fn map(scored: &Scored) -> Option<Figure> {
 }
 
 /// Each loss term by epoch. `None` where there is none.
-pub fn training(exhibits: &Exhibits) -> Option<Figure> {
+pub fn training(diagnostics: &Diagnostics) -> Option<Figure> {
     let line = |losses: &[f32]| -> Vec<Point> {
         let run = losses.len().div_ceil(CURVE_POINTS).max(1);
         let mean = |(index, losses): (usize, &[f32])| {
@@ -93,7 +93,7 @@ pub fn training(exhibits: &Exhibits) -> Option<Figure> {
         };
         losses.chunks(run).enumerate().map(mean).filter(|at| at.1.is_finite()).collect()
     };
-    let lines: Vec<_> = exhibits.curves.iter().map(|(name, losses)| (name, line(losses))).collect();
+    let lines: Vec<_> = diagnostics.curves.iter().map(|(name, losses)| (name, line(losses))).collect();
     let points = || lines.iter().flat_map(|line| &line.1);
     let mut x = Axis::new("Epoch", 0.0..points().map(|at| at.0).reduce(f64::max)?);
     x.ticks = x.ticks.iter().filter(|tick| tick.0.fract() == 0.0).map(|tick| (tick.0, tick.0.to_string())).collect();
@@ -123,10 +123,10 @@ fn png(picture: &Picture) -> Option<String> {
 }
 
 /// Real pictures above synthetic ones, as SVG. `None` where there are neither.
-pub fn gallery(exhibits: &Exhibits) -> Option<String> {
+pub fn gallery(diagnostics: &Diagnostics) -> Option<String> {
     let rows = [
-        ("Real: training rows as the network sees them", &exhibits.real),
-        ("Synthetic: named after the family that each most resembles", &exhibits.synthetic),
+        ("Real: training rows as the network sees them", &diagnostics.real),
+        ("Synthetic: named after the family that each most resembles", &diagnostics.synthetic),
     ];
     let rows: Vec<_> = rows.into_iter().filter(|(_, pictures)| !pictures.is_empty()).collect();
     let (pitch, row_height) = (WIDE as usize / GALLERY.0, 128);
