@@ -1,7 +1,7 @@
 //! The contract of everything that names a family: networks, forests, ensembles.
 
 use crate::record::Diagnostics;
-use crate::{Archive, Context, Family, Inputs, Kind, Need, Outputs, Reads, Result, Seed, ViewSchema};
+use crate::{Archive, Clue, Context, Family, Inputs, Kind, Need, Outputs, Reads, Result, Seed, Verdict, ViewSchema};
 
 /// Rows of known families.
 #[derive(Debug, Clone)]
@@ -125,10 +125,26 @@ impl dyn Classifier + '_ {
     }
 }
 
+/// Places among the training rows, each with its distance.
+pub type Nearest = Vec<(usize, f64)>;
+
 /// A fitted classifier.
 pub trait Model: Send + Sync {
     /// The logits of `inputs`, and at least those of `needs` that it offers.
     fn outputs(&self, inputs: &Inputs, needs: &[Need]) -> Result<Outputs>;
+
+    /// For each row, with its best family and its verdict, up to `most` clues of each sort, the strongest first:
+    /// for a known row what it shares with the family, and for an unknown one what it lacks and what is new.
+    /// `None` if the model has nothing of its own to cite.
+    fn explain(&self, _inputs: &Inputs, _judged: &[(Family, Verdict)], _most: usize) -> Result<Option<Vec<Vec<Clue>>>> {
+        Ok(None)
+    }
+
+    /// Each row's `k` nearest training rows, nearest first, with their distances from 0 to 2.
+    /// `None` unless the model searches for neighbours itself.
+    fn nearest(&self, _inputs: &Inputs, _k: usize) -> Result<Option<Vec<Nearest>>> {
+        Ok(None)
+    }
 
     /// Everything that [`Classifier::load`] needs beside the settings.
     fn save(&self) -> Result<Archive>;

@@ -1,5 +1,6 @@
 //! The contract of a novelty detector. Implement [`Detector`] for the settings and [`Scorer`] for the fitted state.
 
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -90,6 +91,17 @@ pub trait AnyDetector: Send + Sync {
     /// As [`Detector::uses_validation`].
     fn uses_validation(&self) -> bool;
 
+    /// Whether all that it fits on validation rows is the scale of its [parts](AnyScorer::parts). It can then be
+    /// fitted without them, and [standardised](AnyScorer::standardise) on the rows that calibrate the threshold.
+    fn only_standardises(&self) -> bool {
+        false
+    }
+
+    /// The training rows that it reads, if not all of them. Outputs need not be computed for the others.
+    fn training_rows(&self, _labels: &[Family], _families: usize, _seed: Seed) -> Option<Vec<usize>> {
+        None
+    }
+
     /// Whether it may be part of a saved model. One that starts a program may not.
     fn can_be_saved(&self) -> bool {
         true
@@ -111,6 +123,27 @@ pub trait AnyScorer: Send + Sync {
     /// As [`Scorer::novelty`].
     fn novelty(&self, outputs: &Outputs) -> Result<Vec<f64>>;
 
+    /// `[rows, parts]`: the scores that the novelty is made of, each on its own scale.
+    fn parts(&self, outputs: &Outputs) -> Result<Array2<f64>> {
+        Ok(Array1::from(checked(self.novelty(outputs)?, outputs)?).insert_axis(Axis(1)))
+    }
+
+    /// What the parts are called, if there is more to say than the detector's name.
+    fn part_names(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// What each of one row's parts adds to its novelty.
+    fn added(&self, parts: ArrayView1<f64>) -> Vec<f64> {
+        parts.to_vec()
+    }
+
+    /// Sets the scale of the parts from those of held-out rows.
+    /// Returns each row's novelty under the scale that the other rows give.
+    fn standardise(&mut self, held_out: ArrayView2<f64>) -> Vec<f64> {
+        held_out.sum_axis(Axis(1)).to_vec()
+    }
+
     /// The fitted state.
     fn save(&self) -> Result<Archive>;
 }
@@ -118,20 +151,22 @@ pub trait AnyScorer: Send + Sync {
 impl dyn AnyScorer + '_ {
     /// The scores, or an error if the detector broke its contract.
     pub fn checked_novelty(&self, outputs: &Outputs) -> Result<Vec<f64>> {
-        let scores = self.novelty(outputs)?;
-        if scores.len() != outputs.rows() {
-            return Err(Error::failed(format!(
-                "the detector gave {} scores for {} rows",
-                scores.len(),
-                outputs.rows()
-            )));
-        }
-        match scores.iter().find(|score| !score.is_finite()) {
-            Some(score) => {
-                Err(Error::failed(format!("the detector gave the score {score}; every score must be finite")))
-            }
-            None => Ok(scores),
-        }
+        checked(self.novelty(outputs)?, outputs)
+    }
+
+    /// The novelty of each row of [`AnyScorer::parts`].
+    pub fn total(&self, parts: ArrayView2<f64>) -> Vec<f64> {
+        parts.rows().into_iter().map(|row| self.added(row).into_iter().sum()).collect()
+    }
+}
+
+fn checked(scores: Vec<f64>, outputs: &Outputs) -> Result<Vec<f64>> {
+    if scores.len() != outputs.rows() {
+        return Err(Error::failed(format!("the detector gave {} scores for {} rows", scores.len(), outputs.rows())));
+    }
+    match scores.iter().find(|score| !score.is_finite()) {
+        Some(score) => Err(Error::failed(format!("the detector gave the score {score}; every score must be finite"))),
+        None => Ok(scores),
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod archive;
 mod classifier;
+mod clue;
 mod context;
 mod dataset;
 mod detector;
@@ -29,7 +30,8 @@ mod token_sets;
 mod view;
 
 pub use archive::Archive;
-pub use classifier::{Classifier, Labelled, Model, Training};
+pub use classifier::{Classifier, Labelled, Model, Nearest, Training};
+pub use clue::{Among, Clue};
 pub use context::{Context, OnDevice, Unattended};
 pub use dataset::{Dataset, Family, Intake, Label};
 pub use detector::{AnyDetector, AnyScorer, Detector, Known, Observed, Scorer};

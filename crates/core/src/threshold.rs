@@ -28,7 +28,7 @@ impl Threshold {
     }
 }
 
-/// Validation rows that nothing was fitted on, as the detector scored them. There is at least one.
+/// Known rows, as a detector that was not fitted on them scored them. There is at least one.
 #[derive(Debug, Clone, Copy)]
 pub struct Calibration<'a> {
     /// The number of known families.
@@ -44,18 +44,25 @@ pub struct Calibration<'a> {
 /// The method's scores when it was fitted anew without some known families, which then stood in for unknown ones.
 #[derive(Debug, Clone)]
 pub struct Rehearsal {
-    /// The novelty of the other families' validation rows.
+    /// The novelty of the other families' held-out rows.
     pub known: Vec<f64>,
     /// Whether each of those was named rightly.
     pub correct: Vec<bool>,
     /// The novelty of the hidden families' training rows.
     pub hidden: Vec<f64>,
+    /// The family of each of those.
+    pub hidden_labels: Vec<Family>,
 }
 
 /// A way to choose a [`Threshold`] without seeing an unknown sample.
 pub trait ThresholdRule: Send + Sync {
     /// Chooses the threshold. `rehearsals` is empty unless the rule [`rehearses`](Self::rehearses).
     fn calibrate(&self, rehearsals: &[Rehearsal], calibration: Calibration) -> Result<Threshold>;
+
+    /// The share of known samples that it promises to accept, if it makes such a promise.
+    fn promise(&self) -> Option<f64> {
+        None
+    }
 
     /// Whether it is first tuned on rehearsals, each of which costs a training.
     fn rehearses(&self) -> bool {

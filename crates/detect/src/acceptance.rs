@@ -14,10 +14,10 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Acceptance {
-    /// The share of known samples to accept, between 0 and 1. With too few validation rows to promise it
-    /// (19 are needed for 0.95), the cut-off is their highest score.
+    /// The share of known samples to accept, between 0 and 1. It takes 19 distinct known rows to promise 0.95,
+    /// and 99 for 0.99.
     pub accept: f64,
-    /// Judge a sample by the validation rows that were given the same family.
+    /// Judge a sample by the held-out rows that were given the same family.
     /// A family with too few of them uses the global cut-off.
     pub per_family: bool,
 }
@@ -30,7 +30,7 @@ impl Default for Acceptance {
 
 impl Component for Acceptance {
     const NAME: &str = "acceptance";
-    const SUMMARY: &str = "Accepts a promised share of known samples, corrected for the number of validation rows";
+    const SUMMARY: &str = "Accepts a promised share of known samples, corrected for the number of held-out rows";
     const CITATION: &str = "Angelopoulos and Bates 2021, arXiv:2107.07511";
 
     fn check(&self) -> Result<()> {
@@ -41,6 +41,11 @@ impl Component for Acceptance {
 kinless_core::builds_itself!(Acceptance as dyn ThresholdRule);
 
 impl Acceptance {
+    /// The fewest scores that can back a promise to accept this share.
+    pub fn rows_needed(accept: f64) -> usize {
+        ((accept / (1.0 - accept) - 1e-6).ceil() as usize).max(1)
+    }
+
     /// The cut-off for all families together. `None` without a score.
     pub(crate) fn global(&self, scores: &[f64]) -> Option<f64> {
         self.cut_off(scores.to_vec()).or_else(|| scores.iter().copied().reduce(f64::max))
@@ -55,6 +60,10 @@ impl Acceptance {
 }
 
 impl ThresholdRule for Acceptance {
+    fn promise(&self) -> Option<f64> {
+        Some(self.accept)
+    }
+
     fn calibrate(&self, _: &[Rehearsal], calibration: Calibration) -> Result<Threshold> {
         let Calibration { families, novelty, predicted, .. } = calibration;
         let global =
@@ -90,6 +99,14 @@ mod tests {
             });
             let share = accepted.sum::<f64>() / 10_000.0;
             assert!(share > accept - 0.002 && share < accept + 1.0 / (rows + 1) as f64, "{rows} rows: {share}");
+        }
+    }
+
+    #[test]
+    fn the_rows_needed_are_the_fewest_that_give_a_cut_off() {
+        for (accept, needed) in [(0.5, 1), (0.9, 9), (0.95, 19), (0.97, 33), (0.99, 99), (0.999, 999)] {
+            let cut_off = |rows| Acceptance { accept, per_family: false }.cut_off(vec![0.0; rows]);
+            assert_eq!((Acceptance::rows_needed(accept), cut_off(needed), cut_off(needed - 1)), (needed, Some(0.0), None));
         }
     }
 

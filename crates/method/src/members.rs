@@ -4,8 +4,8 @@ use std::sync::Mutex;
 
 use kinless_core::record::Diagnostics;
 use kinless_core::{
-    Archive, Choice, Classifier, Context, Error, Inputs, Model, Need, Outputs, Part, Reads, Registry, Result, Seed,
-    Training, ensure,
+    Archive, Choice, Classifier, Clue, Context, Error, Family, Inputs, Model, Nearest, Need, Outputs, Part, Reads,
+    Registry, Result, Seed, Training, Verdict, ensure,
 };
 use ndarray::Array2;
 use rayon::prelude::*;
@@ -167,6 +167,16 @@ impl Models {
         }
         Ok(members)
     }
+
+    /// What the first member that has an answer says about its own view of `inputs`.
+    fn first_answer<T>(
+        &self,
+        inputs: &Inputs,
+        ask: impl Fn(&dyn Model, &Inputs) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let answer = |(classifier, model): &Member| ask(&**model, &classifier.view_of(inputs)?);
+        self.0.iter().flatten().find_map(|member| answer(member).transpose()).transpose()
+    }
 }
 
 struct Fitted {
@@ -178,6 +188,14 @@ impl Model for Fitted {
     fn outputs(&self, inputs: &Inputs, needs: &[Need]) -> Result<Outputs> {
         let members = self.models.outputs(inputs, needs)?;
         Ok(Outputs { logits: self.joint.logits(&members)?, members, ..Outputs::default() })
+    }
+
+    fn explain(&self, inputs: &Inputs, judged: &[(Family, Verdict)], most: usize) -> Result<Option<Vec<Vec<Clue>>>> {
+        self.models.first_answer(inputs, |model, view| model.explain(view, judged, most))
+    }
+
+    fn nearest(&self, inputs: &Inputs, k: usize) -> Result<Option<Vec<Nearest>>> {
+        self.models.first_answer(inputs, |model, view| model.nearest(view, k))
     }
 
     fn save(&self) -> Result<Archive> {

@@ -137,6 +137,7 @@ impl KnownRows {
                     known: scorer.checked_novelty(&known)?,
                     correct: correct.clone(),
                     hidden: scorer.checked_novelty(&unknown)?,
+                    hidden_labels: unseen.labels.clone(),
                 });
             }
         }

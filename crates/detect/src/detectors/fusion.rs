@@ -1,13 +1,13 @@
 //! Fusion: detectors fail on different samples, so add their scores on a common scale.
 //!
 //! `novelty = Σ weight · (score - mean) / deviation`, with each part's mean and standard deviation taken on
-//! validation rows. Training rows would not do: a neighbour search finds each of them at distance 0.
+//! held-out rows. Training rows would not do: a neighbour search finds each of them at distance 0.
 
 use kinless_core::{
-    AnyDetector, AnyScorer, Archive, Build, Choice, Classifier, Component, Error, Known, Need, Observed, Outputs, Part,
-    Registry, Result, ensure, settings,
+    AnyDetector, AnyScorer, Archive, Build, Choice, Classifier, Component, Error, Family, Known, Need, Observed, Outputs,
+    Part, Registry, Result, Seed, ensure, settings,
 };
-use ndarray::Array1;
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -41,7 +41,7 @@ impl Default for Fusion {
 
 impl Component for Fusion {
     const NAME: &str = "fusion";
-    const SUMMARY: &str = "The weighted sum of several detectors, each standardised on validation rows";
+    const SUMMARY: &str = "The weighted sum of several detectors, each standardised on held-out rows";
 
     fn check(&self) -> Result<()> {
         ensure(self.max_rows >= 1, "max_rows", "at least 1")?;
@@ -57,6 +57,7 @@ impl Build<dyn AnyDetector> for Fusion {
     }
 }
 
+#[derive(Clone)]
 struct Term {
     detector: Part<dyn AnyDetector>,
     member: Option<usize>,
@@ -87,6 +88,10 @@ impl Term {
         ensure(!members.is_empty(), "member", "left out, because the classifier is no ensemble")?;
         ensure(member < members.len(), "member", format!("from 0 to {}", members.len() - 1))?;
         self.detector.accepts(members[member])
+    }
+
+    fn fitted(&self, index: usize, scorer: Box<dyn AnyScorer>, line: Line) -> FittedTerm {
+        FittedTerm { index, term: self.clone(), scorer, line }
     }
 
     fn observed<'a>(&self, all: Observed<'a>) -> Result<Observed<'a>> {
@@ -126,41 +131,50 @@ impl AnyDetector for Terms {
         true
     }
 
+    fn only_standardises(&self) -> bool {
+        self.terms.iter().all(|term| !term.detector.uses_validation())
+    }
+
+    fn uses_training(&self) -> bool {
+        self.terms.iter().any(|term| term.detector.uses_training())
+    }
+
+    fn training_rows(&self, labels: &[Family], families: usize, seed: Seed) -> Option<Vec<usize>> {
+        (labels.len() > self.max_rows).then(|| thinned(labels, families, self.max_rows, seed))
+    }
+
     fn can_be_saved(&self) -> bool {
         self.terms.iter().all(|term| term.detector.can_be_saved())
     }
 
     fn fit(&self, known: Known) -> Result<Box<dyn AnyScorer>> {
         let Observed { outputs, labels } = known.train;
-        let fewer = (labels.len() > self.max_rows).then(|| {
-            let rows = thinned(labels, outputs.families(), self.max_rows, known.seed);
-            (outputs.select(&rows), rows.iter().map(|&row| labels[row]).collect::<Vec<_>>())
-        });
+        let fewer = self
+            .training_rows(labels, outputs.families(), known.seed)
+            .map(|rows| (outputs.select(&rows), rows.iter().map(|&row| labels[row]).collect::<Vec<_>>()));
         let train = fewer.as_ref().map_or(known.train, |(outputs, labels)| Observed { outputs, labels });
         let fit = |(index, term): (usize, &Term)| {
-            let tuning = term.observed(known.tuning()?)?;
-            let scorer = term.detector.fit(Known {
-                train: term.observed(train)?,
-                tuning: term.detector.uses_validation().then_some(tuning),
-                seed: known.seed.with(folder(index)),
-                ..known
-            })?;
-            let scores = Array1::from(scorer.checked_novelty(tuning.outputs)?);
-            let mean = scores.mean().ok_or_else(|| Error::failed("fusion needs at least one validation row"))?;
-            // A part that gives all validation rows one score keeps its own scale.
-            let deviation = Some(scores.std(0.0)).filter(|&it| it > 1e-12 * mean.abs()).unwrap_or(1.0);
-            Ok(FittedTerm { index, scorer, member: term.member, line: Line { mean, factor: term.weight / deviation } })
+            let tuning = term.detector.uses_validation().then(|| term.observed(known.tuning()?)).transpose()?;
+            let seed = known.seed.with(folder(index));
+            let scorer = term.detector.fit(Known { train: term.observed(train)?, tuning, seed, ..known })?;
+            Ok(term.fitted(index, scorer, Line { mean: 0.0, factor: term.weight }))
         };
         let present = |(_, term): &(usize, &Term)| !outputs_of(term.member, outputs).is_ok_and(Outputs::is_absent);
-        Ok(Box::new(Fitted(self.terms.iter().enumerate().filter(present).map(fit).collect::<Result<_>>()?)))
+        let mut fitted = Fitted(self.terms.iter().enumerate().filter(present).map(fit).collect::<Result<_>>()?);
+        if let Some(tuning) = known.tuning {
+            fitted.standardise(fitted.parts(tuning.outputs)?.view());
+        }
+        Ok(Box::new(fitted))
     }
 
     fn load(&self, archive: &Archive) -> Result<Box<dyn AnyScorer>> {
         let load = |(index, term): (usize, &Term)| {
             let scorer = term.detector.load(&archive.folder(&folder(index)))?;
-            Ok(FittedTerm { index, scorer, member: term.member, line: archive.get(&folder(index))? })
+            Ok(term.fitted(index, scorer, archive.get(&folder(index))?))
         };
-        let present = |(index, _): &(usize, &Term)| !archive.folder(&folder(*index)).entries.is_empty();
+        // Only the parts of a member can have been left out.
+        let present =
+            |(index, term): &(usize, &Term)| term.member.is_none() || archive.get::<Line>(&folder(*index)).is_ok();
         Ok(Box::new(Fitted(self.terms.iter().enumerate().filter(present).map(load).collect::<Result<_>>()?)))
     }
 }
@@ -172,11 +186,23 @@ struct Line {
     factor: f64,
 }
 
+impl Line {
+    /// For scores with this mean and variance. A part that gives all rows one score keeps its own scale.
+    fn new(mean: f64, variance: f64, weight: f64) -> Self {
+        let deviation = Some(variance.sqrt()).filter(|&it| it > 1e-12 * mean.abs()).unwrap_or(1.0);
+        Self { mean, factor: weight / deviation }
+    }
+
+    fn at(&self, score: f64) -> f64 {
+        (score - self.mean) * self.factor
+    }
+}
+
 struct FittedTerm {
     /// Its place among the parts. Those of an optional member that was not trained are left out.
     index: usize,
+    term: Term,
     scorer: Box<dyn AnyScorer>,
-    member: Option<usize>,
     line: Line,
 }
 
@@ -184,17 +210,74 @@ struct Fitted(Vec<FittedTerm>);
 
 impl AnyScorer for Fitted {
     fn novelty(&self, outputs: &Outputs) -> Result<Vec<f64>> {
-        let mut sums = vec![0.0; outputs.rows()];
-        for FittedTerm { scorer, member, line, .. } in &self.0 {
-            let scores = scorer.checked_novelty(outputs_of(*member, outputs)?)?;
-            sums.iter_mut().zip(scores).for_each(|(sum, score)| *sum += (score - line.mean) * line.factor);
+        Ok((self as &dyn AnyScorer).total(self.parts(outputs)?.view()))
+    }
+
+    fn parts(&self, outputs: &Outputs) -> Result<Array2<f64>> {
+        let mut parts = Array2::zeros((outputs.rows(), self.0.len()));
+        for (FittedTerm { term, scorer, .. }, mut column) in self.0.iter().zip(parts.columns_mut()) {
+            column.assign(&ArrayView1::from(&scorer.checked_novelty(outputs_of(term.member, outputs)?)?));
         }
-        Ok(sums)
+        Ok(parts)
+    }
+
+    fn part_names(&self) -> Vec<String> {
+        let name = |FittedTerm { term, .. }: &FittedTerm| match term.member {
+            Some(member) => format!("{} of member {member}", term.detector.name),
+            None => term.detector.name.into(),
+        };
+        self.0.iter().map(name).collect()
+    }
+
+    fn added(&self, parts: ArrayView1<f64>) -> Vec<f64> {
+        self.0.iter().zip(parts).map(|(term, &score)| term.line.at(score)).collect()
+    }
+
+    fn standardise(&mut self, held_out: ArrayView2<f64>) -> Vec<f64> {
+        let mut sums = vec![0.0; held_out.nrows()];
+        for (fitted, scores) in self.0.iter_mut().zip(held_out.axis_iter(Axis(1))) {
+            // Each row is scored by the moments of the rows before it and after it. Taking its share out of the
+            // moments of all would leave rounding errors where it alone differs.
+            let before: Vec<Moments> = Moments::running(scores.iter()).collect();
+            let after: Vec<Moments> = Moments::running(scores.iter().rev()).collect();
+            let line = |it: Moments| Line::new(it.mean, it.squares / it.count.max(1.0), fitted.term.weight);
+            for (row, sum) in sums.iter_mut().enumerate() {
+                *sum += line(before[row].and(after[scores.len() - 1 - row])).at(scores[row]);
+            }
+            fitted.line = line(before[scores.len()]);
+        }
+        sums
     }
 
     fn save(&self) -> Result<Archive> {
         self.0.iter().try_fold(Archive::default(), |archive, term| {
             archive.with_folder(&folder(term.index), term.scorer.save()?).with(&folder(term.index), &term.line)
         })
+    }
+}
+
+/// Of some scores: their number, their mean, and the sum of their squared distances from it.
+#[derive(Clone, Copy, Default)]
+struct Moments {
+    count: f64,
+    mean: f64,
+    squares: f64,
+}
+
+impl Moments {
+    /// Those of no score, of the first, of the first two, and so on.
+    fn running<'a>(scores: impl Iterator<Item = &'a f64>) -> impl Iterator<Item = Self> {
+        std::iter::once(Self::default()).chain(scores.scan(Self::default(), |all, &mean| {
+            *all = all.and(Self { count: 1.0, mean, squares: 0.0 });
+            Some(*all)
+        }))
+    }
+
+    /// Those of both sets of scores (Chan, Golub and LeVeque 1979).
+    fn and(self, other: Self) -> Self {
+        let (count, gap) = (self.count + other.count, other.mean - self.mean);
+        let share = other.count / count.max(1.0);
+        let squares = self.squares + other.squares + gap * gap * self.count * share;
+        Self { count, mean: self.mean + gap * share, squares }
     }
 }
