@@ -5,6 +5,22 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use kinless_core::{Error, Result};
+use tempfile::NamedTempFile;
+
+/// How the names of unfinished files begin. One stays behind only when a process is killed.
+pub const DRAFT: &str = ".kinless-";
+
+/// A new file beside `path`, whose folder is made if need be.
+pub(crate) fn draft_beside(path: &Path) -> Result<NamedTempFile> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    // Creating the file ourselves gives it the usual permissions, not a temporary file's private ones.
+    let create = || {
+        fs::create_dir_all(folder)?;
+        tempfile::Builder::new().prefix(DRAFT).make_in(folder, |path| File::create_new(path))
+    };
+    // Another trial may delete the folder between the two steps, having just emptied it.
+    create().or_else(|_| create()).map_err(Error::io(path))
+}
 
 /// Creates or replaces `path` with what `write` writes, making its folder if need be.
 ///
@@ -16,11 +32,7 @@ pub fn write_atomically<T>(path: &Path, write: impl FnOnce(&mut BufWriter<File>)
     if target.metadata().is_ok_and(|found| !found.is_file()) {
         return Err(Error::file(path, "is not a regular file, so it cannot be replaced"));
     }
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    fs::create_dir_all(folder).map_err(Error::io(folder))?;
-    // Creating the file ourselves gives it the usual permissions, not a temporary file's private ones.
-    let draft = tempfile::Builder::new().prefix(".kinless-").make_in(folder, |path| File::create_new(path));
-    let (file, draft) = draft.map_err(Error::io(path))?.into_parts();
+    let (file, draft) = draft_beside(&target)?.into_parts();
     let mut writer = BufWriter::with_capacity(1 << 18, file);
     let outcome = write(&mut writer)?;
     writer.flush().and_then(|()| writer.get_ref().sync_all()).map_err(Error::io(path))?;
