@@ -88,7 +88,7 @@ fn either_file_of_a_big2015_pair_leads_to_the_other() {
 #[test]
 fn pairings_that_cannot_work_are_refused_before_training() {
     let cases = [
-        ("magic", "", "features = \"files\""),
+        ("magic", "", "reads whole files"),
         ("malconv", "view = 'byte-plot'", "must be `bytes`"),
         ("mlp", "view = 'control-flow'", "plain numbers"),
         ("malconv", "objective = 'synthesis'", "makes no input rows"),

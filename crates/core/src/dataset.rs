@@ -1,6 +1,7 @@
 //! Labelled samples, as a reader hands them over.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,12 @@ pub enum Label {
 pub struct Dataset {
     /// Distinct sample names.
     pub ids: Vec<String>,
+    /// Other names of each sample, such as its MD5, by which another table may list it.
+    pub aliases: Vec<Vec<String>>,
+    /// Where each sample is, if it is a file or its table says. A member of an archive is `ARCHIVE/NAME`.
+    pub paths: Vec<Option<PathBuf>>,
+    /// Whether each sample parses as a PE file, if it was read as one. A table's rows do not say.
+    pub programs: Vec<Option<bool>>,
     /// Family names, sorted. Each has at least one row.
     pub families: Vec<String>,
     /// What each sample is.
@@ -52,6 +59,29 @@ pub struct Intake {
     /// Rows that were taken although a part of the file was missing or broken, by what it was.
     #[serde(default)]
     pub flagged: BTreeMap<String, usize>,
+    /// A table's columns that are no features, in its order.
+    #[serde(default)]
+    pub set_aside: Vec<SetAside>,
+    /// What else to know about a table's columns, a line each.
+    #[serde(default)]
+    pub notes: Vec<String>,
+}
+
+/// A column that is not trained on.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SetAside {
+    /// Its name.
+    pub column: String,
+    /// Why, such as "it is the id".
+    pub reason: String,
+    /// Whether its values decided this, rather than its name or a setting. The user is then warned.
+    pub by_content: bool,
+}
+
+impl std::fmt::Display for SetAside {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the column `{}` is set aside: {}", self.column, self.reason)
+    }
 }
 
 impl Intake {
@@ -60,7 +90,9 @@ impl Intake {
         let left_out = self.left_out.iter().map(|(reason, rows)| format!("{rows} rows were left out: {reason}"));
         let flagged = self.flagged.iter().map(|(flag, rows)| format!("{rows} rows were flagged: {flag}"));
         let merged = (self.merged_ids > 0).then(|| format!("{} rows repeated an id and were merged", self.merged_ids));
-        self.failures.iter().cloned().chain(left_out).chain(flagged).chain(merged)
+        let columns = self.set_aside.iter().filter(|it| it.by_content).map(SetAside::to_string);
+        let rows = self.failures.iter().cloned().chain(left_out).chain(flagged).chain(merged);
+        rows.chain(columns).chain(self.notes.iter().cloned())
     }
 }
 

@@ -1,13 +1,12 @@
 //! A view: one way to see every sample of a dataset, such as its 622 values or its opcodes.
 
 use std::fmt::{self, Display};
-use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::{FeatureSet, Matrix, Sequences, TokenSets};
+use crate::{FeatureSet, Matrix, SampleFile, Sequences, TokenSets};
 
 /// What a view holds for each row. A subset shares it.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,7 +18,7 @@ pub enum Values {
     /// Free text.
     Text(Vec<Arc<str>>),
     /// Files that are read on demand, each with a hash of its content.
-    Files(Vec<(Arc<Path>, u128)>),
+    Files(Vec<(SampleFile, u128)>),
     /// Sets of tokens.
     Tokens(TokenSets),
 }

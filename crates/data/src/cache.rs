@@ -11,10 +11,10 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::ordered::{CHUNKS_AHEAD, Sink, ordered};
-use crate::source::{CHUNK, Chunk, Text, whole_lines};
+use crate::text::lines::{CHUNK, Chunk, Text, whole_lines};
 
 /// Goes up when the layout of an entry changes.
-const LAYOUT: &str = "3";
+const LAYOUT: &str = "4";
 
 /// The entries of one recipe, which is a relative path that differs whenever the results may.
 pub fn of_recipe(root: &Path, recipe: &str) -> Cache {
@@ -31,7 +31,7 @@ pub fn chunks<T: Serialize + DeserializeOwned + Send>(
     sound: impl Fn(&T) -> bool + Sync,
     sink: Sink<T>,
 ) -> Result<()> {
-    let stamp = stamp(&text.path).map(|stamp| format!("{stamp}-{CHUNK}"));
+    let stamp = stamp(&text.path, "").map(|stamp| format!("{stamp}-{CHUNK}"));
     let mut keys: Vec<String> = stamp.as_ref().and_then(|stamp| cache.get(stamp)).unwrap_or_default();
     let (mut served, mut lost) = (0, keys.is_empty());
     let feed = |push: Sink<usize>| (0..keys.len()).try_for_each(push);
@@ -68,21 +68,21 @@ pub fn chunks<T: Serialize + DeserializeOwned + Send>(
     Ok(())
 }
 
-/// A key that changes whenever the file at `path` does.
+/// A key for some `part` of the file at `path`, which changes whenever the file does.
 ///
 /// A file that changed in the last two seconds has none: it could change again within one tick of a coarse clock.
 #[cfg(unix)]
-pub fn stamp(path: &Path) -> Option<String> {
+pub fn stamp(path: &Path, part: &str) -> Option<String> {
     use std::os::unix::fs::MetadataExt;
     let found = path.metadata().ok()?;
     let now = std::time::UNIX_EPOCH.elapsed().ok()?.as_secs() as i64;
     let facts =
         (found.dev(), found.ino(), found.len(), found.mtime(), found.mtime_nsec(), found.ctime(), found.ctime_nsec());
-    (now - found.ctime() > 2).then(|| format!("{:032x}", xxh3_128(format!("{path:?}{facts:?}").as_bytes())))
+    (now - found.ctime() > 2).then(|| format!("{:032x}", xxh3_128(format!("{path:?}{facts:?}{part}").as_bytes())))
 }
 
 /// Without a change time that programs cannot set, only the content is trusted.
 #[cfg(not(unix))]
-pub fn stamp(_: &Path) -> Option<String> {
+pub fn stamp(_: &Path, _: &str) -> Option<String> {
     None
 }

@@ -5,11 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use kinless_core::{
-    Error, FeatureSet, Inputs, Intake, Result, TokenSet, TokenSets, Tokens, Values, View, ViewKind, ViewSchema,
+    Error, FeatureSet, Inputs, Intake, Result, SampleFile, TokenSet, TokenSets, Tokens, Values, View, ViewKind,
+    ViewSchema,
 };
 
 use crate::ordered::Sink;
-use crate::rows::{Rows, Sample, add, leave_out, matrix, thin};
+use crate::rows::{Failure, Rows, Sample, add, leave_out, matrix, thin};
 use crate::text::quote;
 
 /// The most rows in a dataset.
@@ -19,6 +20,7 @@ const MAX_ROWS: usize = 100_000_000;
 #[derive(Default)]
 pub struct Table {
     pub samples: Vec<Sample>,
+    pub failures: Vec<Failure>,
     pub intake: Intake,
     /// One per view, once there is a row.
     stores: Vec<Store>,
@@ -30,7 +32,7 @@ struct Store {
     values: Vec<f32>,
     tokens: Tokens,
     texts: Vec<Arc<str>>,
-    files: Vec<(Arc<Path>, u128)>,
+    files: Vec<(SampleFile, u128)>,
     sets: Vec<TokenSet>,
 }
 
@@ -124,6 +126,7 @@ impl Table {
     pub fn append(&mut self, path: &Path, rows: Rows) -> Result<()> {
         self.admit(path, &rows)?;
         add(&mut self.intake, rows.intake);
+        self.failures.extend(rows.failures);
         if rows.samples.is_empty() {
             return Ok(());
         }
@@ -172,6 +175,7 @@ impl Table {
         let features = Some(Arc::new(FeatureSet { columns, ..FeatureSet::default() }));
         store.schema = ViewSchema { kind: ViewKind::Matrix, version: None, features };
         add(&mut self.intake, std::mem::take(&mut other.intake));
+        self.failures.append(&mut other.failures);
         leave_out(&mut self.intake, "not in every joined table", dropped);
         Ok(())
     }
@@ -186,7 +190,7 @@ impl Table {
     pub fn finish(self) -> Rows {
         let views: Vec<View> = self.stores.into_iter().map(Store::finish).collect();
         let inputs = if views.is_empty() { Values::Text(Vec::new()).into() } else { Inputs::new(views) };
-        Rows { samples: self.samples, inputs, intake: self.intake }
+        Rows { samples: self.samples, inputs, failures: self.failures, intake: self.intake }
     }
 }
 
@@ -204,9 +208,10 @@ pub fn in_batches(feed: impl FnOnce(Sink<Rows>) -> Result<()>, take: Sink<Rows>)
         first.admit(Path::new("the input"), &rows)?;
         table.append(Path::new("the input"), rows)?;
         let values: usize = table.stores.iter().map(|store| store.values.len()).sum();
-        let full = table.samples.len() + table.intake.failures.len() >= 512 || values >= 1 << 21;
+        let full = table.samples.len() + table.failures.len() >= 512 || values >= 1 << 21;
         if full { take(std::mem::take(&mut table).finish()) } else { Ok(()) }
     });
     let rest = table.finish();
-    if rest.samples.is_empty() && rest.intake == Intake::default() { fed } else { take(rest).and(fed) }
+    let nothing = rest.samples.is_empty() && rest.failures.is_empty() && rest.intake == Intake::default();
+    if nothing { fed } else { take(rest).and(fed) }
 }

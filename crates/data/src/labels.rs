@@ -1,13 +1,12 @@
 //! A label file: families, dates, groups and periods that stand apart from the samples.
 
-use std::collections::HashMap;
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use kinless_core::{Error, Result};
 
 use crate::DataSettings;
 use crate::columns::{Field, canonical, fields, is_reserved, require_chosen};
+use crate::ids::{Hash, Index};
 use crate::rows::Sample;
 use crate::text::dates::Dates;
 use crate::text::{Sheet, quote, read_cell};
@@ -30,7 +29,7 @@ pub struct Labels {
     /// The columns that are read.
     pub fields: Vec<(Field, usize)>,
     rows: Vec<Sample>,
-    by_id: HashMap<String, usize>,
+    by_id: Index,
 }
 
 impl Labels {
@@ -55,14 +54,14 @@ impl Labels {
             return Err(Error::file(path, "has no `family` column; name one with `family_column`"));
         }
 
-        let (mut rows, mut by_id) = (Vec::<Sample>::new(), HashMap::new());
+        let (mut rows, mut by_id) = (Vec::<Sample>::new(), Index::default());
         sheet.rows(|record| {
             let mut row = Sample::default();
             for &(field, column) in &fields {
                 // A space between a comma and a quote leaves the quotes in the cell; MalwareBazaar exports so.
                 field.set(&mut row, read_cell(record.get(column).unwrap_or_default())?.trim_matches('"'))?;
             }
-            let first = *by_id.entry(key(&row.id)).or_insert(rows.len());
+            let first = by_id.add(&row.id, rows.len());
             if !row.id.is_empty() && rows.get(first).is_some_and(|first| first.family != row.family) {
                 return Err(format!("{} stands under another family further up", quote(&row.id)));
             }
@@ -82,6 +81,11 @@ impl Labels {
         self.fields.iter().any(|&(field, _)| field == Field::Id)
     }
 
+    /// The hashes, other than SHA-256, that a file needs in order to be found here.
+    pub fn hashes(&self) -> std::collections::BTreeSet<Hash> {
+        self.rows.iter().filter_map(|row| Hash::of(&row.id)).filter(|&hash| hash != Hash::Sha256).collect()
+    }
+
     /// How many rows it has.
     pub fn len(&self) -> usize {
         self.rows.len()
@@ -91,11 +95,8 @@ impl Labels {
     ///
     /// A sample that is not listed has no family, whatever folder it lies in.
     pub fn apply(&self, sample: &mut Sample, position: usize) -> bool {
-        let file = sample.path.as_deref().unwrap_or(Path::new(""));
-        let names = [Some(OsStr::new(&sample.id)), file.file_name(), file.file_stem()];
-        let listed = names.into_iter().find_map(|name| self.by_id.get(&key(name?.to_str()?)));
-        let place = if sample.id.is_empty() { Some(&position) } else { listed };
-        let row = place.and_then(|&place| self.rows.get(place));
+        let place = if sample.id.is_empty() { Some(position) } else { self.by_id.find(sample.names()) };
+        let row = place.and_then(|place| self.rows.get(place));
         sample.family = row.and_then(|row| row.family.clone());
         let Some(row) = row else { return false };
         if sample.id.is_empty() {
@@ -106,9 +107,4 @@ impl Labels {
         sample.later = row.later.or(sample.later);
         true
     }
-}
-
-/// Hashes are the same in either case; other ids are not.
-fn key(id: &str) -> String {
-    if id.len() >= 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit()) { id.to_lowercase() } else { id.into() }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use kinless_core::{Dataset, Error, Family, Label, Reads, Result};
 
@@ -26,6 +27,8 @@ pub struct LoadOptions {
     pub cache: Option<PathBuf>,
     /// Called after each batch.
     pub progress: Option<Progress>,
+    /// Once this is set, reading ends with an error.
+    pub stop: Option<Arc<AtomicBool>>,
 }
 
 /// Reads a dataset's main view, on the ambient rayon pool.
@@ -69,6 +72,7 @@ pub fn load_views(settings: &DataSettings, wishes: &[Reads], options: &LoadOptio
     columns.extend(labels.into_iter().flat_map(|labels| labels.header));
     require_chosen(&columns, settings)?;
 
+    table.intake.failures = table.failures.iter().map(ToString::to_string).collect();
     normalise_dates(&mut table.samples, settings)?;
     if !table.samples.is_empty() {
         let keep = filter::choose(&mut table.samples, settings, &mut table.intake)?;
@@ -93,7 +97,7 @@ fn normalise_dates(samples: &mut [Sample], settings: &DataSettings) -> Result<()
     Ok(())
 }
 
-fn dataset(Rows { samples, inputs, mut intake }: Rows) -> Dataset {
+fn dataset(Rows { samples, inputs, mut intake, .. }: Rows) -> Dataset {
     samples.iter().for_each(|sample| sample.count_flags(&mut intake));
     let names: BTreeSet<&str> = samples.iter().filter_map(|sample| sample.family.as_deref()).collect();
     let families: Vec<String> = names.into_iter().filter(|&name| name != BENIGN).map(String::from).collect();
@@ -104,6 +108,7 @@ fn dataset(Rows { samples, inputs, mut intake }: Rows) -> Dataset {
     let labels = samples.iter().map(label).collect();
     let first_seen = samples.iter().map(|sample| sample.first_seen.as_ref()?.parse().ok()).collect();
     let later = samples.iter().map(|sample| sample.later).collect();
-    let (ids, groups) = samples.into_iter().map(|sample| (sample.id, sample.group)).unzip();
-    Dataset { ids, families, labels, inputs, first_seen, groups, later, intake }
+    let programs = samples.iter().map(|sample| sample.program).collect();
+    let (ids, aliases, paths, groups) = samples.into_iter().map(|it| (it.id, it.aliases, it.path, it.group)).collect();
+    Dataset { ids, aliases, paths, programs, families, labels, inputs, first_seen, groups, later, intake }
 }

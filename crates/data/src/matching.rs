@@ -67,6 +67,12 @@ impl Matching {
     }
 }
 
+/// What a table with these feature columns holds: an extractor's features if they are just those, in its order.
+pub fn feature_set(columns: Vec<String>) -> Arc<FeatureSet> {
+    let known = Target::of_width(columns.len()).map(Target::features).find(|it| it.columns == columns);
+    known.unwrap_or_else(|| Arc::new(FeatureSet { columns, ..FeatureSet::default() }))
+}
+
 impl Target {
     fn serves(self, asked: Self) -> bool {
         self == asked || (self, asked) == (Self::Vector(VectorKind::Pe622V3), Self::Vector(VectorKind::Pe622))

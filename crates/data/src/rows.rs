@@ -1,10 +1,14 @@
 //! What every reader produces: a batch of samples with their inputs.
 
+use std::borrow::Cow;
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kinless_core::{Error, FeatureSet, Inputs, Intake, Matrix, Values};
+use kinless_core::{Error, FeatureSet, Inputs, Intake, Matrix, SampleFile, Values};
 use ndarray::Array2;
+
+use crate::ids;
 
 /// The label of harmless samples, in any case.
 pub const BENIGN: &str = "benign";
@@ -14,7 +18,13 @@ pub const BENIGN: &str = "benign";
 pub struct Sample {
     /// Empty until the row is given its number, if the source has no ids.
     pub id: String,
+    /// Other hashes of it.
+    pub aliases: Vec<String>,
     pub path: Option<PathBuf>,
+    /// The way to its bytes, if it is a file.
+    pub file: Option<SampleFile>,
+    /// Whether it parses as a PE file, if it was read as one.
+    pub program: Option<bool>,
     pub family: Option<String>,
     pub first_seen: Option<String>,
     pub group: Option<String>,
@@ -26,6 +36,12 @@ pub struct Sample {
 }
 
 impl Sample {
+    /// All that another table may list it under, the most exact first.
+    pub fn names(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        let own = [&self.id].into_iter().chain(&self.aliases).map(Cow::from);
+        own.chain(self.path.iter().flat_map(|path| ids::names_of(path)).map(Cow::from))
+    }
+
     /// Adds its flags to those of `intake`.
     pub fn count_flags(&self, intake: &mut Intake) {
         self.flags.iter().for_each(|flag| *intake.flagged.entry(flag.clone()).or_default() += 1);
@@ -43,26 +59,59 @@ impl Sample {
     }
 }
 
+/// A file or a row that gave no sample.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Failure {
+    /// How many rows of its batch come before it.
+    pub row: usize,
+    /// A row's id or number, or a file's path.
+    pub id: String,
+    /// The file, or the table that the row is in.
+    pub path: Option<PathBuf>,
+    /// What is wrong with it.
+    pub reason: String,
+}
+
+/// The failure of a whole file.
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let (path, reason) = match error {
+            Error::File { path, message } => (Some(path), message),
+            Error::Io { path, cause } => (Some(path), cause.to_string()),
+            other => (None, other.to_string()),
+        };
+        Self { row: 0, id: path.as_ref().map(|it| it.display().to_string()).unwrap_or_default(), path, reason }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.iter().try_for_each(|path| write!(f, "{}: ", path.display()))?;
+        f.write_str(&self.reason)
+    }
+}
+
 /// Consecutive samples.
 #[derive(Debug)]
 pub struct Rows {
     pub samples: Vec<Sample>,
     /// One row per sample.
     pub inputs: Inputs,
-    /// What gave no sample.
+    /// The files and rows that could not be read. Once the reader has passed them on, each counts all rows before it.
+    pub failures: Vec<Failure>,
+    /// What was left out.
     pub intake: Intake,
 }
 
 impl Rows {
     /// Samples, of which none was lost.
     pub fn new(samples: Vec<Sample>, inputs: Inputs) -> Self {
-        Self { samples, inputs, intake: Intake::default() }
+        Self { samples, inputs, failures: Vec::new(), intake: Intake::default() }
     }
 
     /// No sample, and why.
-    pub fn failed(error: &Error) -> Self {
-        let intake = Intake { failures: vec![error.to_string()], ..Intake::default() };
-        Self { samples: Vec::new(), inputs: Values::Text(Vec::new()).into(), intake }
+    pub fn failed(error: Error) -> Self {
+        Self { failures: vec![error.into()], ..Self::new(Vec::new(), Values::Text(Vec::new()).into()) }
     }
 
     /// Keeps the rows that are marked.
@@ -80,9 +129,8 @@ pub fn thin<T>(items: &mut Vec<T>, keep: &[bool]) {
     items.retain(|_| marks.next() == Some(&true));
 }
 
-/// Adds the failures and the rows left out in `more` to `intake`.
+/// Adds the rows left out in `more` to `intake`.
 pub fn add(intake: &mut Intake, more: Intake) {
-    intake.failures.extend(more.failures);
     more.left_out.into_iter().for_each(|(reason, rows)| leave_out(intake, &reason, rows));
 }
 

@@ -23,6 +23,8 @@ pub struct DataSettings {
     /// The main view, where the format leaves a choice. PE files and EMBER data give `pe622`. Any other view that a
     /// method needs is made beside it.
     pub features: Option<Features>,
+    /// The password of zip archives that hold samples.
+    pub password: String,
     /// Pixels per side of a byte plot.
     pub side: usize,
     /// The opcodes kept from the start of each file. A table's are all kept.
@@ -100,6 +102,7 @@ impl Default for DataSettings {
             path: PathBuf::new(),
             format: None,
             features: None,
+            password: crate::unpack::PASSWORD.into(),
             side: 64,
             max_opcodes: 1000,
             min_opcodes: 0,

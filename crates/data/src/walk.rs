@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use kinless_core::{Error, Result};
 use walkdir::WalkDir;
 
+use crate::text::spell;
+
 /// A file that was named, or found in a folder.
 #[derive(Debug, Clone)]
 pub struct Found {
@@ -20,10 +22,10 @@ pub struct Found {
 }
 
 impl Found {
-    /// Its name in lower case, without any `.gz`.
+    /// Its name in lower case, without any `.gz` or `.zip`.
     pub fn name(&self) -> String {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        name.strip_suffix(".gz").unwrap_or(&name).to_owned()
+        name.strip_suffix(".gz").or(name.strip_suffix(".zip")).unwrap_or(&name).to_owned()
     }
 }
 
@@ -50,7 +52,8 @@ pub fn walk(root: &Path) -> impl Iterator<Item = Result<Found>> + use<'_> {
         Ok((entry, _)) if entry.file_type().is_dir() => None,
         Ok((entry, _)) => {
             let subfolder = entry.path().strip_prefix(root).ok().filter(|_| entry.depth() > 1);
-            let family = subfolder.and_then(|path| path.iter().next()).map(|name| name.to_string_lossy().trim().into());
+            let family =
+                subfolder.and_then(|path| path.iter().next()).map(|name| spell(name.as_encoded_bytes()).trim().into());
             Some(Ok(Found { family, named: entry.depth() == 0, depth: entry.depth(), path: entry.into_path() }))
         }
         Err(error) => {

@@ -106,7 +106,10 @@ mod tests {
     fn the_rows_needed_are_the_fewest_that_give_a_cut_off() {
         for (accept, needed) in [(0.5, 1), (0.9, 9), (0.95, 19), (0.97, 33), (0.99, 99), (0.999, 999)] {
             let cut_off = |rows| Acceptance { accept, per_family: false }.cut_off(vec![0.0; rows]);
-            assert_eq!((Acceptance::rows_needed(accept), cut_off(needed), cut_off(needed - 1)), (needed, Some(0.0), None));
+            assert_eq!(
+                (Acceptance::rows_needed(accept), cut_off(needed), cut_off(needed - 1)),
+                (needed, Some(0.0), None)
+            );
         }
     }
 

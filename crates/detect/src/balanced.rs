@@ -56,7 +56,8 @@ fn d_acc(rehearsal: &Rehearsal, rule: &Acceptance) -> Option<f64> {
 fn the_share_that_did_best_in_rehearsals_carries_over_to_another_scale() {
     // Hidden families score just above the 60th of 99 known rows, so accepting more loses them all.
     let known: Vec<f64> = (1..=99).map(f64::from).collect();
-    let rehearsal = Rehearsal { known: known.clone(), correct: vec![true; 99], hidden: vec![60.5; 10], hidden_labels: vec![1; 10] };
+    let rehearsal =
+        Rehearsal { known: known.clone(), correct: vec![true; 99], hidden: vec![60.5; 10], hidden_labels: vec![1; 10] };
     let novelty: Vec<f64> = known.iter().map(|score| score * 1000.0).collect();
     let calibration = Calibration { families: 1, novelty: &novelty, predicted: &[0; 99], labels: &[0; 99] };
     assert_eq!(Balanced {}.calibrate(&[rehearsal], calibration).unwrap().global, 60_000.0);

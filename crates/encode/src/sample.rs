@@ -1,13 +1,11 @@
 //! One sample, read from disk when a method needs it: a PE file, a saved byte plot, or BIG 2015's pair of files.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
-use flate2::bufread::MultiGzDecoder;
-use kinless_core::{Error, Inputs, Reads, Result, Sequences, Values, ViewKind};
-use kinless_features::{self as features, Block, MAX_FILE_BYTES, big2015};
+use kinless_core::{Error, Inputs, Reads, Result, SampleFile, Sequences, Values, ViewKind};
+use kinless_features::{self as features, Block, big2015};
 use rayon::prelude::*;
 
 const DUMP: &str = "bytes";
@@ -18,7 +16,7 @@ const PNG: &[u8] = b"\x89PNG";
 #[derive(Debug, Clone, Copy)]
 pub enum Sample<'a> {
     /// A file.
-    File(&'a Path),
+    File(&'a SampleFile),
     /// This row of these sequences.
     Opcodes(&'a Sequences, usize),
 }
@@ -32,7 +30,7 @@ impl<'a> Sample<'a> {
     /// Every row of `inputs`.
     pub fn all(inputs: &'a Inputs) -> Result<Vec<Self>> {
         match inputs.values() {
-            Values::Files(files) => Ok(files.iter().map(|(path, _)| Self::File(path)).collect()),
+            Values::Files(files) => Ok(files.iter().map(|(file, _)| Self::File(file)).collect()),
             Values::Opcodes(all) => Ok((0..all.rows.len()).map(|row| Self::Opcodes(all, row)).collect()),
             _ => Err(Error::failed(format!("the model was not trained on {}", inputs.kind()))),
         }
@@ -47,20 +45,20 @@ impl<'a> Sample<'a> {
 
     /// Its first `most` bytes.
     pub fn bytes(self, most: usize) -> Result<Vec<u8>> {
-        let source = self.open(DUMP)?;
-        if source.is_text {
-            let path = source.path.clone();
-            return source.lines(|lines| big2015::dump_bytes(lines, most))?.map_err(|why| Error::file(path, why));
+        let opened = self.open(DUMP)?;
+        if opened.is_text {
+            let path = opened.path.clone();
+            return opened.lines(|lines| big2015::dump_bytes(lines, most))?.map_err(|why| Error::file(path, why));
         }
-        source.program()?.read(most)
+        opened.program()?.read(most)
     }
 
     /// Its byte plot, `side` x `side`.
     pub fn plot(self, side: usize) -> Result<Vec<u8>> {
-        let source = self.open(DUMP)?;
-        if source.is_image {
-            let path = source.path.clone();
-            return features::png_plot(&source.read(usize::MAX)?, side).map_err(|why| Error::file(path, why));
+        let opened = self.open(DUMP)?;
+        if opened.is_image {
+            let path = opened.path.clone();
+            return features::png_plot(&opened.read(usize::MAX)?, side).map_err(|why| Error::file(path, why));
         }
         Ok(features::byte_plot(&self.bytes(usize::MAX)?, side))
     }
@@ -70,34 +68,35 @@ impl<'a> Sample<'a> {
         if let Self::Opcodes(all, row) = self {
             return Ok(all.rows[row].iter().take(most).map(|&token| Cow::from(&all.names[token as usize])).collect());
         }
-        let source = self.open(LISTING)?;
-        if source.is_text {
+        let opened = self.open(LISTING)?;
+        if opened.is_text {
             let mnemonic = |line: Vec<u8>| Some(big2015::mnemonic(&line)?.to_owned().into());
-            return source.lines(|lines| lines.filter_map(mnemonic).take(most).collect());
+            return opened.lines(|lines| lines.filter_map(mnemonic).take(most).collect());
         }
-        let opcodes = features::opcodes(&source.program()?.read(usize::MAX)?, most);
+        let opcodes = features::opcodes(&opened.program()?.read(usize::MAX)?, most);
         Ok(opcodes.unwrap_or_default().into_iter().map(Cow::from).collect())
     }
 
     /// The first `most` blocks of its control-flow graph. A file without x86 code has none.
     pub fn graph(self, most: usize) -> Result<Vec<Block>> {
-        let source = self.open(LISTING)?;
-        if source.is_text {
-            return source.lines(|lines| features::listing_control_flow(lines, most));
+        let opened = self.open(LISTING)?;
+        if opened.is_text {
+            return opened.lines(|lines| features::listing_control_flow(lines, most));
         }
-        Ok(features::control_flow(&source.program()?.read(usize::MAX)?, most).unwrap_or_default())
+        Ok(features::control_flow(&opened.program()?.read(usize::MAX)?, most).unwrap_or_default())
     }
 
     /// The file itself or, if it is one of a BIG 2015 pair, the one that ends in `half`.
-    fn open(self, half: &str) -> Result<Source> {
-        let Self::File(path) = self else { return Err(Error::failed("this method reads whole files, not opcodes")) };
-        let source = Source::open(path)?;
-        if !source.is_text || ends_in(path, half) {
-            return Ok(source);
+    fn open(self, half: &str) -> Result<Opened> {
+        let Self::File(file) = self else { return Err(Error::failed("this method reads whole files, not opcodes")) };
+        let (path, opened) = (file.path(), Opened::open(file)?);
+        if !opened.is_text || ends_in(path, half) {
+            return Ok(opened);
         }
         let plain = without_gz(path).with_extension(half);
         let found = [plain.with_extension(format!("{half}.gz")), plain].into_iter().rfind(|path| path.exists());
-        Source::open(&found.ok_or_else(|| Error::file(path, format!("this method needs the .{half} file beside it")))?)
+        let found = found.ok_or_else(|| Error::file(path, format!("this method needs the .{half} file beside it")))?;
+        Opened::open(&file.sibling(&found))
     }
 }
 
@@ -109,34 +108,24 @@ fn ends_in(path: &Path, extension: &str) -> bool {
     without_gz(path).extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }
 
-/// An open file, with gzip undone, that ends at the limit for a sample.
-struct Source {
+/// A sample that is being read, and what sort it is.
+struct Opened {
     path: PathBuf,
     reader: Box<dyn BufRead>,
-    size: usize,
     /// Whether it is a dump or a listing.
     is_text: bool,
     is_image: bool,
 }
 
-impl Source {
-    fn open(path: &Path) -> Result<Self> {
-        // Opening a FIFO would block.
-        let found = path.metadata().map_err(Error::io(path))?;
-        if !found.is_file() {
-            return Err(Error::file(path, "is not a regular file"));
-        }
-        let mut reader: Box<dyn BufRead> = Box::new(BufReader::new(File::open(path).map_err(Error::io(path))?));
-        if reader.fill_buf().map_err(Error::io(path))?.starts_with(b"\x1f\x8b\x08") {
-            reader = Box::new(BufReader::new(MultiGzDecoder::new(reader)));
-        }
+impl Opened {
+    fn open(file: &SampleFile) -> Result<Self> {
+        let (path, mut reader) = (file.path(), file.open()?);
         let start = reader.fill_buf().map_err(Error::io(path))?;
         Ok(Self {
             path: path.into(),
-            size: found.len().min(MAX_FILE_BYTES) as usize,
             is_text: !start.starts_with(b"MZ") && (ends_in(path, DUMP) || ends_in(path, LISTING)),
             is_image: start.starts_with(PNG),
-            reader: Box::new(reader.take(MAX_FILE_BYTES)),
+            reader,
         })
     }
 
@@ -148,7 +137,7 @@ impl Source {
     }
 
     fn read(self, most: usize) -> Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(self.size.min(most));
+        let mut bytes = Vec::new();
         self.reader.take(most as u64).read_to_end(&mut bytes).map_err(Error::io(self.path))?;
         Ok(bytes)
     }

@@ -20,6 +20,7 @@ use crate::ordered::{Sink, ordered};
 use crate::readers::{self, Request};
 use crate::rows::{Rows, add};
 use crate::settings::require;
+use crate::unpack::is_packed;
 use crate::{DataSettings, Features, LoadOptions};
 
 /// What [`extract`] makes.
@@ -35,14 +36,16 @@ pub struct ExtractOptions {
     pub images: Option<PathBuf>,
     /// A table of families by SHA-256 or file name, in place of the subfolders' names.
     pub labels: Option<PathBuf>,
+    /// The password of zip archives.
+    pub password: String,
     /// The cache and the progress callback.
     pub load: LoadOptions,
 }
 
 impl Default for ExtractOptions {
     fn default() -> Self {
-        let DataSettings { features, side, max_opcodes, labels, .. } = DataSettings::default();
-        Self { features, side, max_opcodes, images: None, labels, load: LoadOptions::default() }
+        let DataSettings { features, side, max_opcodes, labels, password, .. } = DataSettings::default();
+        Self { features, side, max_opcodes, images: None, labels, password, load: LoadOptions::default() }
     }
 }
 
@@ -74,9 +77,8 @@ pub fn extract(paths: &[PathBuf], out: &Path, options: &ExtractOptions) -> Resul
         let endings = ".csv, .tsv or .jsonl (each perhaps with .gz), .npz or .parquet";
         return Err(Error::settings(format!("{} must end in {endings}", out.display())).under("out"));
     }
-    let &ExtractOptions { features, side, max_opcodes, .. } = options;
-    let settings =
-        DataSettings { features, side, max_opcodes, labels: options.labels.clone(), ..DataSettings::at(out) };
+    let ExtractOptions { features, side, max_opcodes, labels, password, .. } = options.clone();
+    let settings = DataSettings { features, side, max_opcodes, labels, password, ..DataSettings::at(out) };
     settings.check()?;
     kinless_core::ensure(
         features != Some(Features::Files),
@@ -118,6 +120,7 @@ pub fn extract(paths: &[PathBuf], out: &Path, options: &ExtractOptions) -> Resul
             done.rows += rows.samples.len();
             done.labelled += rows.samples.iter().filter(|sample| sample.family.is_some()).count();
             rows.samples.iter().for_each(|sample| sample.count_flags(&mut done.intake));
+            done.intake.failures.extend(rows.failures.iter().map(ToString::to_string));
             add(&mut done.intake, rows.intake);
             Ok(())
         })?;
@@ -142,7 +145,7 @@ fn known_fields(paths: &[PathBuf], request: &Request) -> Result<Vec<Field>> {
         if reader.is_table() {
             return Err(Error::file(path, "is a table already; features come from PE files, folders or EMBER records"));
         }
-        let in_subfolders = || crate::walk::walk(path).flatten().any(|file| file.family.is_some());
+        let in_subfolders = || crate::walk::walk(path).flatten().any(|it| it.family.is_some() || is_packed(&it.path));
         known.extend(if reader.is_per_file() { [Field::Path; 2] } else { [Field::Family, Field::FirstSeen] });
         known.extend(in_subfolders().then_some(Field::Family));
     }

@@ -11,7 +11,7 @@ use crate::columns::is_reserved;
 use crate::layout::{Cells, Layout};
 use crate::ordered::{CHUNKS_AHEAD, Sink, ordered};
 use crate::rows::Rows;
-use crate::source::Chunk;
+use crate::text::lines::Chunk;
 use crate::text::numbers::Mark;
 use crate::text::{Sheet, read_cell};
 

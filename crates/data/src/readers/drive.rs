@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::sync::atomic::Ordering;
 
 use kinless_core::{Error, Reads, Result, ViewSchema};
 
 use super::{Reader, Way, detect, each_file};
 use crate::labels::Labels;
 use crate::ordered::Sink;
-use crate::rows::Rows;
+use crate::rows::{Failure, Rows};
 use crate::text::quote;
 use crate::walk::{Found, walk};
 use crate::{DataSettings, LoadOptions};
@@ -80,6 +81,9 @@ pub fn read(roots: &[PathBuf], request: &Request, sink: Sink<Rows>) -> Result<()
     let total = countable.then(|| jobs.iter().map(|(root, reader)| request.files(root, reader).count() as u64).sum());
     let mut tally = Tally::default();
     let mut pass = |mut rows: Rows| {
+        if request.options.stop.as_ref().is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+            return Err(Error::failed("reading was stopped"));
+        }
         tally.admit(&mut rows, request)?;
         progress.inspect(|progress| progress(tally.done, total));
         sink(rows)
@@ -95,7 +99,7 @@ pub fn read(roots: &[PathBuf], request: &Request, sink: Sink<Rows>) -> Result<()
             Way::Sample(_) => each_file::read(reader, feed, request, &mut pass)?,
             Way::Rows(read) => feed(&mut |file| match file {
                 Ok(file) => read(&file.path, request, &mut pass),
-                Err(error) => pass(Rows::failed(&error)),
+                Err(error) => pass(Rows::failed(error)),
             })?,
         }
     }
@@ -108,6 +112,8 @@ struct Tally {
     /// Rows, and files that gave none.
     done: u64,
     rows: usize,
+    /// Rows that were handed on.
+    sound: usize,
     /// Rows without an id of their own.
     numbered: usize,
     /// Rows that the label file lists.
@@ -117,8 +123,8 @@ struct Tally {
 
 impl Tally {
     fn admit(&mut self, rows: &mut Rows, request: &Request) -> Result<()> {
-        self.done +=
-            (rows.samples.len() + rows.intake.failures.len() + rows.intake.left_out.values().sum::<usize>()) as u64;
+        self.done += (rows.samples.len() + rows.failures.len() + rows.intake.left_out.values().sum::<usize>()) as u64;
+        rows.failures.iter_mut().for_each(|failure| failure.row = self.sound);
         let mut sound = Vec::with_capacity(rows.samples.len());
         for sample in &mut rows.samples {
             self.numbered += usize::from(sample.id.is_empty());
@@ -132,9 +138,11 @@ impl Tally {
             }
             sound.push(sample.fault.is_none());
             match sample.fault.take() {
-                Some(fault) if request.lenient => rows.intake.failures.push(fault.to_string()),
+                Some(fault) if request.lenient => {
+                    rows.failures.push(Failure { row: self.sound, id: sample.id.clone(), ..(*fault).into() });
+                }
                 Some(fault) => return Err(*fault),
-                None => {}
+                None => self.sound += 1,
             }
         }
         rows.retain(&sound);

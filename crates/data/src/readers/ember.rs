@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::Request;
 use crate::ordered::{CHUNKS_AHEAD, Sink, ordered};
 use crate::rows::{BENIGN, Rows, Sample, leave_out, matrix};
-use crate::source::{Chunk, Text, whole_lines};
 use crate::target::Target;
 use crate::text::dates::from_unix;
 use crate::text::is_missing;
+use crate::text::lines::{Chunk, Text, whole_lines};
 use crate::{Features, cache};
 
 /// The views of a record, the default first.

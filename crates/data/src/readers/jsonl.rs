@@ -13,7 +13,7 @@ use super::Request;
 use crate::layout::{Cells, Layout};
 use crate::ordered::{CHUNKS_AHEAD, Sink, ordered};
 use crate::rows::Rows;
-use crate::source::{Chunk, Text, whole_lines};
+use crate::text::lines::{Chunk, Text, whole_lines};
 use crate::text::numbers::Mark;
 use crate::text::quote;
 

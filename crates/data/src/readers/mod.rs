@@ -27,7 +27,7 @@ use crate::ordered::Sink;
 use crate::rows::Rows;
 use crate::target::Target;
 use crate::walk::{Found, walk};
-use crate::{Features, source};
+use crate::{Features, unpack};
 
 /// A format that kinless reads.
 pub struct Reader {
@@ -96,7 +96,7 @@ pub static READERS: &[Reader] = &[
     },
     Reader {
         name: "pe",
-        summary: "PE files, labelled by their subfolders or by a label file",
+        summary: "PE files, zipped or not, labelled by their subfolders or by a label file",
         own_files_only: true,
         endings: &[],
         gives: pe::GIVES,
@@ -186,14 +186,19 @@ pub(crate) fn detect(root: &Path, request: &Request) -> Result<&'static Reader> 
     }
     let mut votes = vec![0; READERS.len()];
     for file in walk(root).flatten().filter(|file| !request.is_label_file(file)).take(200) {
+        let has_ending = READERS.iter().any(|reader| !reader.is_per_file() && reader.ends(&file));
+        let is_workbook = [".xlsx", ".ods"].iter().any(|ending| file.name().ends_with(ending));
+        if !has_ending && !is_workbook && unpack::is_packed(&file.path) {
+            votes[READERS.iter().position(|reader| reader.name == "pe").expect("it is listed")] += 1;
+            continue;
+        }
         let mut start = Vec::new();
         // A file that cannot be read is reported by the reader that gets it.
-        _ = source::text(&file.path).map(|text| text.take(1 << 16).read_to_end(&mut start));
+        _ = unpack::text(&file.path).map(|text| text.take(1 << 16).read_to_end(&mut start));
         if start.starts_with(b"MZ") && start.contains(&0) {
             return named("pe");
         }
         // A text file that is named as a dataset is a table, whatever its name.
-        let has_ending = READERS.iter().any(|reader| !reader.is_per_file() && reader.ends(&file));
         if file.named && !has_ending && !request.lenient {
             return named(if start.starts_with(b"{") { ember::or_jsonl(&start) } else { "csv" });
         }

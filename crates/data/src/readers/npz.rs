@@ -14,8 +14,8 @@ use crate::columns::{canonical, is_reserved};
 use crate::layout::{Cells, Layout, MAX_COLUMNS};
 use crate::ordered::{CHUNKS_AHEAD, Sink, ordered};
 use crate::rows::Rows;
-use crate::source;
 use crate::text::quote;
+use crate::unpack;
 
 /// The arrays that may name the matrix's columns.
 const NAMES: [&str; 2] = ["columns", "feature_names"];
@@ -84,7 +84,7 @@ impl Cells for Row<'_> {
 
 pub fn read(path: &Path, request: &Request, sink: Sink<Rows>) -> Result<()> {
     let damaged = |cause: io::Error| Error::file(path, format!("cannot be read as an .npz file: {cause}"));
-    let (file, size) = source::open(path)?;
+    let (file, size) = unpack::open(path)?;
     let mut archive = ZipArchive::new(BufReader::new(file)).map_err(|cause| damaged(cause.into()))?;
     let arrays = list(&mut archive, size).map_err(|why| Error::file(path, why))?;
     let (mut vectors, mut matrices): (Vec<_>, Vec<_>) = arrays.into_iter().partition(|it| it.header.shape.len() == 1);
@@ -170,7 +170,7 @@ fn list(archive: &mut Archive, size: u64) -> Result<Vec<Array>, String> {
         let mut file = archive.by_index(place).map_err(|cause| cause.to_string())?;
         let (name, stored) = (file.name().map_err(|cause| cause.to_string())?.into_owned(), file.size());
         expanded = expanded.saturating_add(stored);
-        source::check_expansion(size, expanded).map_err(|cause| cause.to_string())?;
+        unpack::check_expansion(size, expanded).map_err(|cause| cause.to_string())?;
         let Some(name) = name.strip_suffix(".npy") else { continue };
         let header = Header::read(&mut file, stored).map_err(|why| format!("the array {} {why}", quote(name)))?;
         if name == "indptr" {

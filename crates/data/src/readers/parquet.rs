@@ -16,9 +16,9 @@ use super::Request;
 use crate::layout::{Cells, Layout};
 use crate::ordered::{Sink, ordered};
 use crate::rows::Rows;
-use crate::source;
 use crate::text::dates::from_unix;
 use crate::text::numbers::Mark;
+use crate::unpack;
 
 /// Some rows of one column.
 enum Values {
@@ -46,7 +46,7 @@ impl Cells for Row<'_> {
 }
 
 pub fn read(path: &Path, request: &Request, sink: Sink<Rows>) -> Result<()> {
-    let (file, size) = source::open(path)?;
+    let (file, size) = unpack::open(path)?;
     let file = guarded(path, || SerializedFileReader::new(file))?;
     let schema = file.metadata().file_metadata().schema_descr_ptr();
     let names = schema.columns().iter().map(|column| column.path().parts().join(".")).collect();
@@ -59,7 +59,7 @@ pub fn read(path: &Path, request: &Request, sink: Sink<Rows>) -> Result<()> {
     let bulk = |group: &parquet::file::metadata::RowGroupMetaData| {
         (group.num_rows() as u64).saturating_mul(used.len() as u64).max(group.total_byte_size() as u64)
     };
-    source::check_expansion(size, groups.iter().map(bulk).fold(0, u64::saturating_add)).map_err(Error::io(path))?;
+    unpack::check_expansion(size, groups.iter().map(bulk).fold(0, u64::saturating_add)).map_err(Error::io(path))?;
 
     let block_rows = ((1 << 20) / used.len().max(1)).clamp(1, 4096);
     let feed = |push: Sink<(usize, usize, Vec<Values>)>| {

@@ -1,6 +1,6 @@
 //! The split file: an `id` column, and one column of roles for each draw.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -10,6 +10,7 @@ use kinless_core::{Dataset, Draw, Error, Label, Result, Role};
 use super::{SplitSettings, Splits};
 use crate::DataSettings;
 use crate::columns::{canonical, is_index, is_reserved};
+use crate::ids::Index;
 use crate::text::{Sheet, is_missing, push_cell, quote, read_cell};
 
 /// Writes `draws` as a split file. A row that has no role in any of them is not listed.
@@ -45,11 +46,11 @@ pub fn read(dataset: &Dataset, path: &Path, settings: &SplitSettings) -> Result<
     let blank = |&column: &usize| Draw { name: header[column].clone(), roles: vec![None; dataset.ids.len()] };
     let mut draws: Vec<Draw> = columns.iter().map(blank).collect();
 
-    let rows: HashMap<&str, usize> = dataset.ids.iter().map(String::as_str).zip(0..).collect();
+    let rows = Index::of(dataset.ids.iter().zip(&dataset.aliases));
     let (mut listed, mut strangers) = (vec![false; dataset.ids.len()], 0);
     sheet.rows(|record| {
         let id = read_cell(&record[id_column])?;
-        let Some(&row) = rows.get(id) else {
+        let Some(row) = rows.find([id]) else {
             strangers += 1;
             return Ok(());
         };

@@ -2,8 +2,11 @@
 
 mod cell;
 pub mod dates;
+pub mod lines;
+mod names;
 pub mod numbers;
 mod sheet;
 
 pub use cell::{class_name, escape_cell, is_missing, push_cell, quote, read_cell, unescape_cell};
+pub use names::{composed, spell};
 pub use sheet::Sheet;

@@ -7,7 +7,7 @@ use kinless_core::{Error, Result};
 
 use super::read_cell;
 use crate::ordered::Sink;
-use crate::source::{Chunk, Text, whole_lines};
+use crate::text::lines::{Chunk, Text, whole_lines};
 
 /// The header must stand among this many rows, and they alone decide the separator.
 const OPENING_ROWS: usize = 60;

@@ -40,7 +40,11 @@ fn every_output_format_reads_back_as_the_same_dataset() {
             let options = ExtractOptions { features: Some(features), side: 7, ..ExtractOptions::default() };
             let done = extract(&[folder.path("set")], &folder.path(name), &options).unwrap();
             assert_eq!((done.rows, done.labelled), (count, count));
-            assert!(folder.load(name, "").unwrap() == expected, "{features:?} as {name}");
+            // A table does not say whether its rows were programs, nor who made its opcodes.
+            let read = folder.load(name, "").unwrap();
+            assert!(read.inputs.values() == expected.inputs.values(), "{features:?} as {name}");
+            let (inputs, programs) = (expected.inputs.clone(), vec![Some(true); read.ids.len()]);
+            assert!(Dataset { inputs, programs, ..read } == expected, "{features:?} as {name}");
         }
         assert!(std::fs::read_to_string(folder.path("out.csv")).unwrap().starts_with("id,path,family,"));
     }
@@ -83,6 +87,7 @@ fn a_stream_gives_every_file_as_the_model_saw_it() {
         let model = folder.load("set", &format!("benign = 'unknown'\n{keys}")).unwrap();
         let all = batches_for(&model, &[folder.path("set"), folder.path("missing")]).unwrap();
         assert_eq!(all.iter().map(|it| (it.ids.len(), it.failures.len())).collect::<Vec<_>>(), [(512, 0), (88, 1)]);
+        assert_eq!((all[1].failures[0].row, all[1].failures[0].path.clone()), (88, Some(folder.path("missing"))));
         assert!(all.iter().flat_map(|batch| &batch.ids).eq(&model.ids));
         assert!(all.iter().flat_map(|batch| batch.inputs.fingerprints()).eq(model.inputs.fingerprints()), "{keys}");
     }
@@ -98,7 +103,8 @@ fn a_stream_matches_columns_by_name_and_refuses_other_features() {
         (batch.ids.concat(), matrix(&batch.inputs).as_slice()),
         ("13".into(), Some(&[10.0, 20.0, 30.0, 40.0][..]))
     );
-    assert!(batch.failures[0].contains("line 3"));
+    assert!(batch.failures[0].reason.contains("line 3"));
+    assert_eq!((batch.failures[0].row, &*batch.failures[0].id, &batch.programs[..]), (1, "2", &[None; 2][..]));
     refused(batches_for(&model, &[folder.write("less.csv", "x,z\n1,2")]), &["lacks 1 of the model's 2 columns", "`y`"]);
     refused(batches_for(&model, &[folder.path("set")]), &["622 features (pe622/1)", "reads 2 features"]);
     refused(batches(&new, ViewKind::Opcodes, None), &["opcodes are needed"]);

@@ -34,7 +34,7 @@ fn pe_files_become_any_kind_of_input() {
     let Values::Files(files) = folder.load("set", "features = 'files'").unwrap().inputs.values().clone() else {
         panic!()
     };
-    assert!(files.iter().map(|(path, _)| &**path).eq(&paths));
+    assert!(files.iter().map(|(file, _)| file.path()).eq(&paths));
 }
 
 #[test]
@@ -52,6 +52,7 @@ fn bad_files_are_reported_and_the_batch_goes_on() {
     assert!(std::process::Command::new("mkfifo").arg(folder.path("set/a/fifo.csv")).status().unwrap().success());
     let data = folder.load("set", "").unwrap();
     assert_eq!((data.ids.len(), data.intake.flagged["not a PE file"]), (2, 1));
+    assert_eq!(data.programs, [Some(true), Some(false)]);
     let reasons =
         ["empty: is empty", "not a regular file", "limit of 1 GiB", "loop: is a link", "it is text", "self: "];
     assert_eq!(data.intake.failures.len(), reasons.len());
@@ -173,7 +174,7 @@ fn the_cache_goes_by_content_and_mends_itself() {
     let seen = Arc::new(Mutex::new(None));
     let record = seen.clone();
     let progress = Arc::new(move |done, total| *record.lock().unwrap() = Some((done, total)));
-    let options = LoadOptions { cache: Some(folder.path("cache")), progress: Some(progress) };
+    let options = LoadOptions { cache: Some(folder.path("cache")), progress: Some(progress), stop: None };
     let cached = |keys| load(&folder.settings("set", keys), &options).unwrap();
     let first = cached("");
     assert_eq!((&first, *seen.lock().unwrap()), (&folder.load("set", "").unwrap(), Some((1, Some(1)))));
@@ -182,6 +183,7 @@ fn the_cache_goes_by_content_and_mends_itself() {
     let entry = entries.filter(|path| path.ends_with(sha256(&pe(1)))).last().unwrap();
     let (whole, made) = (std::fs::read(&entry).unwrap(), entry.metadata().unwrap().modified().unwrap());
     std::fs::rename(folder.path("set/a/one"), folder.path("set/a/moved")).unwrap();
+    let first = kinless_core::Dataset { paths: vec![Some(folder.path("set/a/moved"))], ..first };
     assert_eq!((cached(""), entry.metadata().unwrap().modified().unwrap()), (first.clone(), made));
     let mut damaged = whole.clone();
     damaged[500] ^= 1;
@@ -202,7 +204,7 @@ fn ember_records_come_from_the_cache_and_a_lost_part_is_made_again() {
     folder.write("a.jsonl", records("one"));
     // Only a file that has rested is trusted by its times.
     std::thread::sleep(std::time::Duration::from_millis(3100));
-    let options = LoadOptions { cache: Some(folder.path("cache")), progress: None };
+    let options = LoadOptions { cache: Some(folder.path("cache")), ..LoadOptions::default() };
     let cached = || load(&folder.settings("a.jsonl", ""), &options).unwrap();
     let entries = || -> Vec<_> {
         let all = walkdir::WalkDir::new(folder.path("cache")).sort_by_file_name().into_iter().flatten();

@@ -4,6 +4,7 @@ mod extraction;
 mod files;
 mod folders;
 mod outside;
+mod packed;
 mod predictions;
 mod protocols;
 mod splits;

@@ -4,8 +4,8 @@
 //! held-out rows. Training rows would not do: a neighbour search finds each of them at distance 0.
 
 use kinless_core::{
-    AnyDetector, AnyScorer, Archive, Build, Choice, Classifier, Component, Error, Family, Known, Need, Observed, Outputs,
-    Part, Registry, Result, Seed, ensure, settings,
+    AnyDetector, AnyScorer, Archive, Build, Choice, Classifier, Component, Error, Family, Known, Need, Observed,
+    Outputs, Part, Registry, Result, Seed, ensure, settings,
 };
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 use schemars::JsonSchema;

@@ -140,6 +140,7 @@ fn load_options(no_cache: bool) -> LoadOptions {
     LoadOptions {
         cache: kinless_store::cache_folder().filter(|_| !no_cache).map(|cache| cache.join("features")),
         progress: std::io::stderr().is_terminal().then_some(progress),
+        stop: None,
     }
 }
 

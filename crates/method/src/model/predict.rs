@@ -115,7 +115,8 @@ impl SavedModel {
             if options.group {
                 held.append(&mut findings);
             }
-            take(findings, batch.failures)
+            let left_out = batch.left_out.iter().map(|(reason, count)| format!("{count} records left out: {reason}"));
+            take(findings, batch.failures.iter().map(ToString::to_string).chain(left_out).collect())
         })?;
         if !to_known.is_empty() {
             let points = Array2::from_shape_vec((to_known.len(), points.len() / to_known.len()), points)

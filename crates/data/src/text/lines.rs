@@ -1,73 +1,17 @@
-//! Opening input files: regular files only, gzipped or not, within stated limits.
+//! A text file in chunks of whole lines, for the threads to parse.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
 use kinless_core::{Error, Result};
 
 use crate::ordered::Sink;
+use crate::unpack;
 
-/// Compressed data may always expand to this many bytes,
-const FREE_EXPANSION: u64 = 256 << 20;
-/// and beyond that to this multiple of its size. Sparse tables reach about 100, a run of one byte 1,000.
-const MAX_RATIO: u64 = 500;
 /// The longest line of a text file.
 const MAX_LINE: usize = 64 << 20;
 /// Text goes to the threads in chunks of about this size.
 pub const CHUNK: usize = 512 << 10;
-
-/// Opens a regular file. Opening a FIFO would block, and a device may never end.
-pub fn open(path: &Path) -> Result<(File, u64)> {
-    let found = path.metadata().map_err(Error::io(path))?;
-    if !found.is_file() {
-        return Err(Error::file(path, "is not a regular file"));
-    }
-    if found.len() == 0 {
-        return Err(Error::file(path, "is empty"));
-    }
-    Ok((File::open(path).map_err(Error::io(path))?, found.len()))
-}
-
-/// Refuses `packed` bytes that expand to an implausible `expanded`.
-pub fn check_expansion(packed: u64, expanded: u64) -> io::Result<()> {
-    if expanded <= FREE_EXPANSION.max(packed.saturating_mul(MAX_RATIO)) {
-        return Ok(());
-    }
-    Err(io::Error::other(format!(
-        "expands past {} MiB at more than {MAX_RATIO} times its size, which is the limit for compressed data; \
-         if it is real data, store it uncompressed",
-        FREE_EXPANSION >> 20
-    )))
-}
-
-struct Counted<R>(R, u64);
-
-impl<R: Read> Read for Counted<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&read| self.1 += read as u64)
-    }
-}
-
-struct Gunzip(Counted<MultiGzDecoder<BufReader<Counted<File>>>>);
-
-impl Read for Gunzip {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        check_expansion(self.0.0.get_ref().get_ref().1, self.0.1)?;
-        self.0.read(buffer).map_err(|cause| io::Error::other(format!("the gzip data is cut short or damaged: {cause}")))
-    }
-}
-
-/// A file's text, with gzip undone and as UTF-8 if it has a byte-order mark.
-pub fn text(path: &Path) -> Result<Box<dyn Read>> {
-    let mut file = BufReader::with_capacity(1 << 15, Counted(open(path)?.0, 0));
-    let gzipped = file.fill_buf().map_err(Error::io(path))?.starts_with(&[0x1f, 0x8b]);
-    let bytes: Box<dyn Read> =
-        if gzipped { Box::new(Gunzip(Counted(MultiGzDecoder::new(file), 0))) } else { Box::new(file) };
-    Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
-}
 
 /// Whole records of a text file.
 #[derive(Debug, Default)]
@@ -117,7 +61,7 @@ pub struct Text {
 impl Text {
     /// Opens `path` and reads its start.
     pub fn open(path: &Path) -> Result<Self> {
-        let mut text = Self { path: path.into(), head: Chunk::default(), ended: false, reader: text(path)? };
+        let mut text = Self { path: path.into(), head: Chunk::default(), ended: false, reader: unpack::text(path)? };
         text.read_more()?;
         Ok(text)
     }
