@@ -55,7 +55,9 @@ fn experiments() -> Vec<(PathBuf, Table)> {
 #[test]
 fn every_experiment_preset_and_snippet_loads() {
     let registry = kinless::registry().with_detector::<nearest_mean::NearestMean>();
-    let refusals = experiments().into_iter().filter_map(|(path, experiment)| {
+    // python/tests runs those that need an interpreter.
+    let own = experiments().into_iter().filter(|(_, experiment)| !experiment.to_string().contains("kind = \"python\""));
+    let refusals = own.filter_map(|(path, experiment)| {
         let error = Experiment::parse(&experiment.to_string(), path, &[], &registry).err()?;
         Some(format!("{error}, in:\n{experiment}"))
     });

@@ -114,7 +114,9 @@ fn every_component_keeps_the_contract() {
     let endpoint = crate::language_models::endpoint();
     kinless::llm::set_endpoint(Some("contract"), &endpoint.url(), None);
     // `command` has only the user's program to keep a contract for it; the Python example stands in elsewhere.
-    let wanted = |entry: &&Entry| entry.name != "command" && only.as_ref().is_none_or(|only| only == entry.name);
+    // `python` needs an interpreter, so python/tests covers it.
+    let is_own = |entry: &Entry| !["command", "python"].contains(&entry.name);
+    let wanted = |entry: &&Entry| is_own(entry) && only.as_ref().is_none_or(|only| only == entry.name);
     assert!(registry.entries().iter().any(|entry| wanted(&entry)));
     assert_eq!(cases.broken(&registry, registry.entries().iter().filter(wanted)), [""; 0]);
 }

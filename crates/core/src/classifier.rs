@@ -71,6 +71,11 @@ pub trait Classifier: Send + Sync {
         None
     }
 
+    /// Whether it may be part of a saved model. One that runs a user's code may not.
+    fn can_be_saved(&self) -> bool {
+        self.members().iter().all(|member| member.can_be_saved())
+    }
+
     /// Trains a model. The same training and seed give the same model, on any number of threads.
     fn fit(&self, training: Training) -> Result<Box<dyn Model>>;
 

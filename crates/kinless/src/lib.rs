@@ -14,8 +14,9 @@
 //! Put one of its models to work with [`SavedModel`]. Add a detector of your own with [`core::Detector`] and [`main`].
 
 mod cli;
+pub mod python;
 
-pub use cli::main;
+pub use cli::{main, main_with};
 pub use kinless_core::{self as core, Error, Registry, Result, VERSION};
 pub use kinless_experiment::{Experiment, Finished, RunOptions, read_run, run};
 pub use kinless_method::model::{Finding, Neighbour, PredictOptions};
@@ -34,6 +35,7 @@ pub fn registry() -> Registry {
         kinless_llm::register,
         kinless_detect::register,
         kinless_tokens::register,
+        python::register,
     ];
     crates.into_iter().fold(Registry::default(), |registry, register| register(registry))
 }

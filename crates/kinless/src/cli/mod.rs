@@ -91,16 +91,21 @@ type Complete = bool;
 /// }
 /// ```
 pub fn main(registry: Registry) -> ExitCode {
-    let cli = Cli::parse();
+    main_with(registry, std::env::args_os()).into()
+}
+
+/// The same on these arguments, of which the first is the program's name. Returns the exit status.
+pub fn main_with(registry: Registry, arguments: impl IntoIterator<Item = std::ffi::OsString>) -> u8 {
+    let cli = Cli::parse_from(arguments);
     output::start_log();
     keep_freed_memory();
     match execute(cli, &registry) {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::FAILURE,
-        Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Ok(true) => 0,
+        Ok(false) => 1,
+        Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => 0,
         Err(error) => {
             tracing::error!("{error}");
-            ExitCode::from(if matches!(error, Error::Settings { .. }) { 2 } else { 1 })
+            if matches!(error, Error::Settings { .. }) { 2 } else { 1 }
         }
     }
 }
