@@ -1,6 +1,10 @@
-//! The smaller commands, and names that try to be more than names.
+//! The smaller commands, the `command` detector, and names that try to be more than names.
 
-use crate::desk::{Desk, TREES, assert_says, below, exits, rows};
+use std::fs;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use crate::desk::{DATA, Desk, Running, TREES, assert_says, below, exits, rows, wait_until};
 use crate::samples;
 
 #[test]
@@ -49,4 +53,48 @@ fn names_stay_names() {
     let named = |family: usize| &found[family * samples::ROWS];
     assert_eq!([0, 1, 2, 3].map(|family| &named(family)["predicted"]), ["'=1+1", families[1], families[2], "unknown"]);
     assert!(found.iter().any(|row| row["predicted"] == "unknown" && row["verdict"] == "known"));
+}
+
+/// A run whose second detector is the shell script `script`, with its temporary files in `tmp`.
+fn run_with_script(script: &str) -> (Desk, Command) {
+    let desk = Desk::new(&[DATA, TREES, "detectors = ['margin', { kind = 'command', program = ['sh', 'script'] }]\n"]);
+    desk.write("script", script);
+    fs::create_dir(desk.path("tmp")).unwrap();
+    let mut run = desk.command("run e.toml --out out --set split.repeats=1");
+    run.env("TMPDIR", desk.path("tmp"));
+    (desk, run)
+}
+
+/// Waits until the process whose id the script wrote to `child` has ended, and `tmp` is empty.
+fn wait_until_nothing_is_left(desk: &Desk) {
+    let stat = format!("/proc/{}/stat", desk.read("child").trim());
+    wait_until(10, || !fs::read_to_string(&stat).is_ok_and(|stat| !stat.contains(") Z ")));
+    wait_until(10, || fs::read_dir(desk.path("tmp")).unwrap().next().is_none());
+}
+
+#[test]
+fn what_a_command_prints_takes_no_disk_and_its_scores_have_a_limit() {
+    // 50 MB of output, and then scores that never end, short of the 100 MB that keep this test harmless.
+    let script = r#"sleep 300 & echo $! > child
+        yes | head -c 50000000; du -sk "$TMPDIR" > used; echo last words
+        yes 1 | head -c 100000000 > "$2"; wait"#;
+    let (desk, mut run) = run_with_script(script);
+    assert_says(&exits(1, &mut run).err, &["bytes of scores; one number for each row is needed", "last words"]);
+    let kilobytes: u64 = desk.read("used").split_whitespace().next().unwrap().parse().unwrap();
+    assert!(kilobytes < 1000, "{kilobytes} kB were in use");
+    assert!(desk.rows("out/results.csv").iter().any(|row| row["detector"] == "margin" && row["c_acc"] == "100"));
+    wait_until_nothing_is_left(&desk);
+}
+
+#[test]
+fn an_interrupted_or_killed_run_leaves_neither_the_children_of_a_command_nor_its_arrays() {
+    for signal in [libc::SIGINT, libc::SIGKILL] {
+        let (desk, mut run) = run_with_script("sleep 300 & echo $! > started; mv started child; wait");
+        let running = Running(run.process_group(0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+        wait_until(10, || desk.path("child").exists());
+        assert!(below(&desk.path("tmp")).iter().any(|file| file.ends_with("arrays.npz")));
+        // SAFETY: this only sends a signal, as a terminal does, to the group that this test started.
+        assert_eq!(unsafe { libc::killpg(running.0.id() as i32, signal) }, 0);
+        wait_until_nothing_is_left(&desk);
+    }
 }

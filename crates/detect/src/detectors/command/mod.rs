@@ -4,6 +4,7 @@
 //! families, and the rows to score with no ids, labels or roles and in an order that it cannot undo.
 
 mod process;
+mod scratch;
 
 use std::fs::{self, File};
 use std::io::BufWriter;
@@ -21,6 +22,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use zip::CompressionMethod;
 use zip::write::SimpleFileOptions;
+
+use process::Limits;
+use scratch::Scratch;
+
+/// What the scores may take for each row. The largest number, written out in full, takes 310 bytes.
+const BYTES_PER_SCORE: u64 = 512;
 
 /// What a program can ask for beyond the logits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -177,11 +184,14 @@ impl AnyScorer for Fitted {
         let command = &self.command;
         let mut order: Vec<usize> = (0..outputs.rows()).collect();
         order.shuffle(&mut self.seed.with("order").rng());
-        let folder = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
-        let [arrays, scores, log] = ["arrays.npz", "scores.txt", "log.txt"].map(|name| folder.path().join(name));
+        let mut scratch = Scratch::new().map_err(Error::io(std::env::temp_dir()))?;
+        let (arrays, scores) = (scratch.arrays(), scratch.scores());
         self.write_arrays(&arrays, &command.wanted(outputs, &order)?).map_err(|cause| Error::file(&arrays, cause))?;
-        let timeout = Duration::from_secs_f64(command.timeout);
-        process::run(&command.program, [&arrays, &scores], &command.directory, &log, timeout)
+        let limits = Limits {
+            time: Duration::from_secs_f64(command.timeout),
+            bytes: BYTES_PER_SCORE * (order.len() as u64 + 1),
+        };
+        process::run(&command.program, &command.directory, &mut scratch, limits)
             .map_err(|what| command.failure(what))?;
         let mut novelty = vec![0.0; order.len()];
         order.iter().zip(command.read_scores(&scores, order.len())?).for_each(|(&row, score)| novelty[row] = score);

@@ -1,76 +1,80 @@
-//! Runs the user's program to its end or to its time limit.
+//! Runs the user's program to its end, or to a limit.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, PipeReader, Read};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
-/// How much of a failed program's output goes into the error.
-const TAIL_BYTES: u64 = 2000;
+use super::scratch::Scratch;
 
-/// Runs `program` with `paths` added to its arguments and its output in `log`.
+/// How much of the program's output is kept, for the error if it fails. The rest goes nowhere.
+const TAIL_BYTES: usize = 2000;
+/// How long the output may take to end once the group is killed. A process that left the group can hold it open.
+const LAST_WORDS: Duration = Duration::from_secs(5);
+
+/// Past either, the program is killed.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    pub time: Duration,
+    /// The size of the scores.
+    pub bytes: u64,
+}
+
+/// Runs `program` with the two paths of `scratch` added to its arguments.
 /// An error completes the sentence "the command ...".
-pub(super) fn run(
-    program: &[String],
-    paths: [&Path; 2],
-    directory: &Path,
-    log: &Path,
-    timeout: Duration,
-) -> Result<(), String> {
-    let mut child = start(program, paths, directory, log)
+pub(super) fn run(program: &[String], directory: &Path, scratch: &mut Scratch, limits: Limits) -> Result<(), String> {
+    let (mut child, output) = start(program, directory, scratch)
         .map_err(|cause| format!("could not be started in {}: {cause}", directory.display()))?;
-    let what = match wait(&mut child, timeout) {
-        Ok(Some(status)) if status.success() => return Ok(()),
-        Ok(Some(status)) => format!("failed ({status})"),
-        Ok(None) => format!("was killed after {} seconds; raise `timeout` if it needs longer", timeout.as_secs_f64()),
-        Err(cause) => format!("could not be waited for: {cause}"),
-    };
-    Err(match tail(log).unwrap_or_default().trim() {
+    let Err(what) = watch(&mut child, &scratch.scores(), limits) else { return Ok(()) };
+    scratch.clear();
+    // The program itself may have moved to another group. If it has ended, there is nothing to do.
+    let _ = child.kill().and_then(|()| child.wait());
+    Err(match String::from_utf8_lossy(&output.recv_timeout(LAST_WORDS).unwrap_or_default()).trim() {
         "" => what,
         output => format!("{what}. Its last output:\n{output}"),
     })
 }
 
-fn start(program: &[String], paths: [&Path; 2], directory: &Path, log: &Path) -> io::Result<Child> {
+/// The running program, and where the tail of its output will arrive.
+fn start(program: &[String], directory: &Path, scratch: &mut Scratch) -> io::Result<(Child, Receiver<Vec<u8>>)> {
     let directory = std::path::absolute(Path::new(".").join(directory))?;
     // A bare name is looked up in PATH. Any other path starts at the working folder.
     let name = Path::new(&program[0]);
     let mut command = Command::new(if name.components().count() > 1 { directory.join(name) } else { name.into() });
-    let log = File::create(log)?;
-    command.args(&program[1..]).args(paths).current_dir(directory);
-    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
-    #[cfg(target_os = "linux")]
-    // SAFETY: the closure makes one system call and allocates nothing.
-    unsafe {
-        use rustix::process::{Signal, set_parent_process_death_signal};
-        use std::os::unix::process::CommandExt;
-        // In a group of its own, it can be killed with all that it starts. Ctrl-C then misses it, so it dies with us.
-        command.process_group(0).pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?));
-    }
-    command.spawn()
+    let ((reader, writer), (sender, receiver)) = (io::pipe()?, mpsc::channel());
+    thread::Builder::new().spawn(move || sender.send(tail(reader)))?;
+    command.args(&program[1..]).args([scratch.arrays(), scratch.scores()]).current_dir(directory);
+    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    Ok((scratch.spawn(&mut command)?, receiver))
 }
 
-/// `None` if the child had to be killed.
-fn wait(child: &mut Child, timeout: Duration) -> io::Result<Option<ExitStatus>> {
+/// Waits for the program to succeed within the limits.
+fn watch(child: &mut Child, scores: &Path, limits: Limits) -> Result<(), String> {
     let start = Instant::now();
-    while start.elapsed() < timeout {
-        if let Some(status) = child.try_wait()? {
-            return Ok(Some(status));
+    loop {
+        let ended = child.try_wait().map_err(|cause| format!("could not be waited for: {cause}"))?;
+        if fs::metadata(scores).is_ok_and(|file| file.len() > limits.bytes) {
+            return Err(format!("wrote over {} bytes of scores; one number for each row is needed", limits.bytes));
         }
-        std::thread::sleep(Duration::from_millis(5));
+        match ended {
+            Some(status) if status.success() => return Ok(()),
+            Some(status) => return Err(format!("failed ({status})")),
+            None if start.elapsed() < limits.time => thread::sleep(Duration::from_millis(5)),
+            None => {
+                let seconds = limits.time.as_secs_f64();
+                return Err(format!("was killed after {seconds} seconds; raise `timeout` if it needs longer"));
+            }
+        }
     }
-    #[cfg(target_os = "linux")]
-    // This fails only if the program has left its group, and then the next line still kills it.
-    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
-    child.kill()?;
-    child.wait().map(|_| None)
 }
 
-fn tail(log: &Path) -> io::Result<String> {
-    let mut file = File::open(log)?;
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
-    let mut bytes = Vec::new();
-    file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+/// Reads `output` to its end, and keeps the last of it.
+fn tail(mut output: PipeReader) -> Vec<u8> {
+    let mut kept = Vec::new();
+    while (&mut output).take(1 << 16).read_to_end(&mut kept).is_ok_and(|read| read > 0) {
+        kept.drain(..kept.len().saturating_sub(TAIL_BYTES));
+    }
+    kept
 }
