@@ -2,6 +2,7 @@
 //!
 //! Starting it takes over half a second, so long lists of cases go through the library instead.
 
+mod algebra;
 mod commands;
 mod contract;
 mod desk;

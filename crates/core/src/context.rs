@@ -1,11 +1,18 @@
 //! What the surroundings offer to fitting and scoring.
 
-use crate::{Archive, Result, Seed};
+use std::sync::Arc;
+
+use crate::{Algebra, Archive, Result, Seed};
 
 /// The device, threads and memory that some work may use, with a progress display and a place for checkpoints.
 pub trait Context: Sync {
     /// The CUDA device to use, or `None` for the CPU.
     fn cuda(&self) -> Option<usize> {
+        None
+    }
+
+    /// The device for the detectors' neighbour searches and Gaussians, or `None` for their own code on the CPU.
+    fn algebra(&self) -> Option<Arc<dyn Algebra>> {
         None
     }
 

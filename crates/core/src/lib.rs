@@ -4,6 +4,7 @@
 //! [`Dataset`] → [`Draw`] → [`Classifier`] → [`Outputs`] → [`Detector`] → [`Threshold`] → [`Predictions`].
 //! Every replaceable part is a [`Component`], found by name in the [`Registry`].
 
+mod algebra;
 mod archive;
 mod classifier;
 mod clue;
@@ -31,6 +32,7 @@ mod threshold;
 mod token_sets;
 mod view;
 
+pub use algebra::{Algebra, Shortlists};
 pub use archive::Archive;
 pub use classifier::{Classifier, Labelled, Model, Nearest, Training};
 pub use clue::{Among, Clue};

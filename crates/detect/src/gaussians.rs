@@ -1,10 +1,12 @@
 //! Gaussians that share one covariance, for Mahalanobis distances.
 
-use kinless_core::{Family, Result, ensure};
-use ndarray::{Array2, ArrayView2};
+use std::sync::Arc;
+
+use kinless_core::{Algebra, Context, Family, Result, ensure};
+use ndarray::{Array2, ArrayView2, Axis, concatenate};
 use serde::{Deserialize, Serialize};
 
-use crate::linear::{covariance, map_products, means, rows_by_family, same_size, squared_distance, whitening};
+use crate::linear::{covariance, dot, map_products, means, rows_by_family, same_size, squared_distance, whitening};
 
 /// Sparse features and dead units make a covariance singular. This share of the mean variance is added by default.
 pub(crate) const SHRINKAGE: f64 = 1e-6;
@@ -48,7 +50,8 @@ impl Spread {
     /// The Gaussians, with `ridge`, which is above 0, added to every variance.
     pub fn gaussians(&self, ridge: f64) -> Gaussians {
         let whitening = whitening(self.covariance.view(), ridge);
-        Gaussians { centres: self.means.dot(&whitening.t()).as_standard_layout().into_owned(), whitening }
+        let centres = self.means.dot(&whitening.t()).as_standard_layout().into_owned();
+        Gaussians { centres, whitening, algebra: None }
     }
 }
 
@@ -61,15 +64,35 @@ pub struct Gaussians {
     /// `[families, width]`: the means, whitened.
     #[serde(with = "crate::packed")]
     centres: Array2<f64>,
+    #[serde(skip)]
+    algebra: Option<Arc<dyn Algebra>>,
 }
 
 impl Gaussians {
+    /// Measures distances on the context's device, if it has one. A saved copy measures them on the CPU.
+    pub fn on(self, context: &dyn Context) -> Self {
+        Self { algebra: context.algebra(), ..self }
+    }
+
     /// Each row's squared Mahalanobis distance to the nearest mean.
     pub fn nearest(&self, rows: ArrayView2<f32>) -> Result<Vec<f64>> {
         same_size("columns", self.centres.ncols(), self.whitening.nrows())?;
+        same_size("columns", self.whitening.ncols(), rows.ncols())?;
+        if let Some(algebra) = &self.algebra {
+            return algebra.nearest_centre(rows, self.whitening.view(), self.centres.view());
+        }
         let centres: Vec<&[f64]> = self.centres.rows().into_iter().filter_map(|row| row.to_slice()).collect();
-        let nearest = |row: &[f64]| centres.iter().map(|it| squared_distance(row, it)).fold(f64::INFINITY, f64::min);
-        map_products(rows, |_| (), self.whitening.view(), nearest)
+        let halves: Vec<f64> = centres.iter().map(|centre| dot(centre, centre) / 2.0).collect();
+        // One product whitens a row and multiplies it with every centre, which tells the nearest.
+        let both = concatenate![Axis(0), self.whitening, self.centres.dot(&self.whitening)];
+        let nearest = |products: &[f64]| {
+            let (white, products) = products.split_at(self.whitening.nrows());
+            let costs = halves.iter().zip(products).map(|(half, product)| half - product).zip(&centres);
+            costs
+                .min_by(|a, b| a.0.total_cmp(&b.0))
+                .map_or(f64::INFINITY, |(_, centre)| squared_distance(white, centre))
+        };
+        map_products(rows, |_| (), both.view(), nearest)
     }
 
     /// The logarithm of the density at a mean.

@@ -5,10 +5,10 @@
 
 mod acceptance;
 mod balanced;
+mod bisect;
 pub mod contract;
 mod detectors;
 mod gaussians;
-pub mod linear;
 pub mod logits;
 mod neighbours;
 mod shaping;
@@ -17,10 +17,10 @@ mod thinning;
 
 pub use kinless_core::packed;
 use kinless_core::{Registry, ThresholdRule};
+pub use kinless_linear::{self as linear, Metric, Neighbour, Neighbours};
 
 pub use acceptance::Acceptance;
 pub use gaussians::{Gaussians, Spread};
-pub use neighbours::{Metric, Neighbour, Neighbours};
 pub use space::Space;
 pub use thinning::thinned;
 

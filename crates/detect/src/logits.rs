@@ -1,9 +1,9 @@
-//! Functions of one row of logits, in f64 and safe where softmax saturates.
+//! Functions of logits, in f64 and safe where softmax saturates.
 
-use kinless_core::{Outputs, Result, argmax, ensure, log_sum_exp};
+use kinless_core::{Observed, Outputs, Result, argmax, ensure, log_sum_exp};
 use ndarray::{Array1, ArrayView1};
 
-use crate::linear::map_rows;
+use crate::linear::{map_rows, rows_by_family};
 
 /// One score for each row of logits.
 pub fn score_logits(outputs: &Outputs, score: impl Fn(ArrayView1<f32>) -> f64 + Sync) -> Result<Vec<f64>> {
@@ -30,6 +30,14 @@ pub fn log_softmax(logits: ArrayView1<f32>) -> Array1<f64> {
 /// `-T · ln Σ exp(logit / T)`, which is lower for familiar rows.
 pub fn energy(logits: ArrayView1<f32>, temperature: f64) -> f64 {
     -temperature * log_sum_exp(logits.iter().map(|&logit| f64::from(logit) / temperature))
+}
+
+/// The indices of each family's rows whose top logit is that family's, or of all its rows if there is none.
+pub(crate) fn rightly_classified(rows: Observed) -> Vec<Vec<usize>> {
+    let (mut groups, predicted) = (rows_by_family(rows.labels, rows.outputs.families()), rows.outputs.predicted());
+    let right = |row: &usize| predicted[*row] == rows.labels[*row];
+    groups.iter_mut().filter(|group| group.iter().any(right)).for_each(|group| group.retain(right));
+    groups
 }
 
 pub(crate) fn check_temperature(temperature: f64) -> Result<()> {

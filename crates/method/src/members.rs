@@ -124,6 +124,10 @@ impl Context for MemberContext<'_> {
         self.outer.cuda()
     }
 
+    fn algebra(&self) -> Option<std::sync::Arc<dyn kinless_core::Algebra>> {
+        self.outer.algebra()
+    }
+
     fn memory(&self) -> Option<u64> {
         self.outer.memory()
     }

@@ -3,6 +3,7 @@
 //! The `neural` classifier pairs any [`Network`] with any [`Objective`] under one trainer.
 
 mod adam;
+mod algebra;
 mod arrays;
 pub mod device;
 mod fitted;
@@ -18,6 +19,7 @@ mod trainer;
 mod weights;
 
 pub use adam::AdamSettings;
+pub use algebra::algebra;
 use kinless_core::{Classifier, Registry};
 pub use layers::{BatchNorm, Linear, Pass};
 pub use networks::{Body, Net, Network};

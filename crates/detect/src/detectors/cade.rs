@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Space;
-use crate::linear::{distance, distances_to_means, map_rows, quantile, same_size};
+use crate::linear::{distance, distances_to_means, map_rows, quantile, rows_by_family, same_size};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -36,7 +36,7 @@ impl Detector for Cade {
 
     fn fit(&self, known: Known) -> Result<Fitted> {
         let (rows, families) = (self.space.of(known.train.outputs)?, known.train.outputs.families());
-        let (centres, distances) = distances_to_means(rows, known.train.labels, families);
+        let (centres, distances) = distances_to_means(rows, &rows_by_family(known.train.labels, families));
         let pooled = median_and_deviation(distances.concat()).1.unwrap_or(1.0);
         let spreads = distances.into_iter().map(median_and_deviation);
         let spreads = spreads.map(|(median, deviation)| (median, deviation.unwrap_or(pooled))).collect();

@@ -65,7 +65,10 @@ impl Detector for Gmm {
         let spreads: Vec<(f64, Spread)> = groups.par_iter().map(measure).collect::<Result<_>>()?;
         let variance = spreads.iter().map(|(share, spread)| share * spread.variance()).sum();
         let ridge = ridge(self.shrinkage, variance);
-        let components = spreads.into_par_iter().map(|(share, spread)| (share.ln(), spread.gaussians(ridge))).collect();
+        let components = spreads
+            .into_par_iter()
+            .map(|(share, spread)| (share.ln(), spread.gaussians(ridge).on(known.context)))
+            .collect();
         Ok(Fitted { space: self.space, components })
     }
 }

@@ -56,9 +56,12 @@ impl Detector for Knn {
         let metric = if self.normalise { Metric::Normalised } else { Metric::Euclidean };
         let stores = if self.relative {
             let groups = rows_by_family(known.train.labels, known.train.outputs.families());
-            groups.iter().map(|group| Neighbours::new(rows.select(Axis(0), group).view(), metric)).collect()
+            groups
+                .iter()
+                .map(|group| Neighbours::new(rows.select(Axis(0), group).view(), metric).on(known.context))
+                .collect()
         } else {
-            vec![Neighbours::new(rows, metric)]
+            vec![Neighbours::new(rows, metric).on(known.context)]
         };
         Ok(Fitted { settings: self.clone(), stores })
     }

@@ -50,7 +50,8 @@ impl Detector for Mahalanobis {
     fn fit(&self, known: Known) -> Result<Fitted> {
         let train = known.train;
         let spread = Spread::within(self.rows(train.outputs)?.view(), train.labels, train.outputs.families())?;
-        Ok(Fitted { settings: self.clone(), families: spread.gaussians(ridge(self.shrinkage, spread.variance())) })
+        let families = spread.gaussians(ridge(self.shrinkage, spread.variance())).on(known.context);
+        Ok(Fitted { settings: self.clone(), families })
     }
 }
 

@@ -50,7 +50,7 @@ impl Detector for NnGuide {
         for (mut row, logits) in bank.rows_mut().into_iter().zip(train.logits.rows()) {
             row *= -energy(logits, 1.0) as f32;
         }
-        Ok(Fitted { k: self.k, bank: Neighbours::new(bank.view(), Metric::InnerProduct) })
+        Ok(Fitted { k: self.k, bank: Neighbours::new(bank.view(), Metric::InnerProduct).on(known.context) })
     }
 }
 

@@ -47,7 +47,7 @@ impl Detector for OneSidedness {
     }
 
     fn fit(&self, known: Known) -> Result<Fitted> {
-        let rows = Neighbours::new(self.space.of(known.train.outputs)?, Metric::Normalised);
+        let rows = Neighbours::new(self.space.of(known.train.outputs)?, Metric::Normalised).on(known.context);
         Ok(Fitted { settings: self.clone(), rows })
     }
 }

@@ -4,6 +4,8 @@
 //! families, at ranks `r = 0, 1, …`, each give up the share `w · (alpha - r) / alpha`. `novelty` is the log-odds of
 //! "unknown" under the softmax of the revised logits.
 //!
+//! Means and tails are fitted on a family's rightly classified training rows, or on all its rows if none is.
+//!
 //! The reference code fits a Weibull distribution to distances shifted by 10,000. We fit the limit of that shift,
 //! `w = 1 - exp(-exp((d - location) / scale))`. A family with a shorter tail than asked for uses all its rows,
 //! and one without two distinct distances uses the tail of all families together.
@@ -15,8 +17,9 @@ use ndarray::Array2;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::linear::{bisect, distance, distances_to_means, same_size};
-use crate::logits::score_logits;
+use crate::bisect::bisect;
+use crate::linear::{distance, distances_to_means, same_size};
+use crate::logits::{rightly_classified, score_logits};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -49,7 +52,7 @@ impl Detector for OpenMax {
 
     fn fit(&self, known: Known) -> Result<Fitted> {
         let train = known.train.outputs;
-        let (centres, distances) = distances_to_means(train.logits.view(), known.train.labels, train.families());
+        let (centres, distances) = distances_to_means(train.logits.view(), &rightly_classified(known.train));
         let pooled = Tail::fit(distances.concat(), self.tail).unwrap_or(Tail { location: 0.0, scale: 1.0 });
         let tails = distances.into_iter().map(|own| Tail::fit(own, self.tail).unwrap_or(pooled)).collect();
         Ok(Fitted { centres, tails, alpha: self.alpha.min(train.families()) })

@@ -48,8 +48,8 @@ impl Detector for RelativeMahalanobis {
         let within = Spread::within(rows, known.train.labels, known.train.outputs.families())?;
         // With one ridge for both, a direction in which nothing varies cancels exactly.
         let ridge = ridge(self.shrinkage, within.variance());
-        let background = Spread::overall(rows)?.gaussians(ridge);
-        Ok(Fitted { space: self.space, families: within.gaussians(ridge), background })
+        let background = Spread::overall(rows)?.gaussians(ridge).on(known.context);
+        Ok(Fitted { space: self.space, families: within.gaussians(ridge).on(known.context), background })
     }
 }
 

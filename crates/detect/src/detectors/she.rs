@@ -10,7 +10,8 @@ use ndarray::Array2;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::linear::{map_rows, means, rows_by_family, same_size};
+use crate::linear::{map_rows, means, same_size};
+use crate::logits::rightly_classified;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -30,11 +31,7 @@ impl Detector for She {
     }
 
     fn fit(&self, known: Known) -> Result<Fitted> {
-        let (train, predicted) = (known.train.outputs, known.train.outputs.predicted());
-        let mut groups = rows_by_family(known.train.labels, train.families());
-        let right = |row: &usize| predicted[*row] == known.train.labels[*row];
-        groups.iter_mut().filter(|group| group.iter().any(right)).for_each(|group| group.retain(right));
-        Ok(Fitted { patterns: means(train.embedding()?, &groups) })
+        Ok(Fitted { patterns: means(known.train.outputs.embedding()?, &rightly_classified(known.train)) })
     }
 }
 

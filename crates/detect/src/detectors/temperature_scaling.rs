@@ -9,7 +9,8 @@ use kinless_core::{Component, Detector, Known, Outputs, Result, Scorer, log_sum_
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::linear::{bisect, map_rows};
+use crate::bisect::bisect;
+use crate::linear::map_rows;
 use crate::logits::{odds_against_top, score_logits};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

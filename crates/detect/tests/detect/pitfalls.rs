@@ -60,6 +60,14 @@ fn a_family_smaller_than_the_tail_or_k_has_a_fallback() {
 }
 
 #[test]
+fn openmax_learns_nothing_from_a_misclassified_row() {
+    let train = logits(array![[9., 0.], [10., 0.], [12., 1.], [0., 10.], [1., 12.], [0., 9.], [0., 30.]]);
+    let (labels, rows) = ([0, 0, 0, 1, 1, 1, 0], logits(array![[10., 0.], [20., 3.], [0., 11.]]));
+    let without = scores("openmax", &train.select(&[0, 1, 2, 3, 4, 5]), &labels[..6], &rows);
+    assert_eq!(scores("openmax", &train, &labels, &rows), without);
+}
+
+#[test]
 fn fusion_does_not_take_its_scale_from_rows_that_find_themselves() {
     let (train, tuning) = (embedded(array![[0.], [100.]]), embedded(array![[2.], [106.]]));
     let knn = "{ kind = 'knn', k = 1, normalise = false }";

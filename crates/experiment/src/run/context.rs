@@ -53,6 +53,10 @@ impl Context for TrialContext {
         self.cuda
     }
 
+    fn algebra(&self) -> Option<std::sync::Arc<dyn kinless_core::Algebra>> {
+        self.cuda.map(|gpu| kinless_models::algebra(Some(gpu)))
+    }
+
     fn progress(&self, done: usize, total: usize) {
         self.bar.set_length(total as u64);
         self.bar.set_position(done as u64);

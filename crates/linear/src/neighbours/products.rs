@@ -8,9 +8,10 @@
 
 use std::array;
 
+use fearless_simd::{Level, dispatch};
 use ndarray::ArrayView2;
 
-use crate::linear::dot;
+use crate::dot;
 
 /// Queries and stored rows in one tile of products. Their sums fill a processor's vector registers.
 pub(super) const QUERIES: usize = 6;
@@ -64,32 +65,15 @@ impl<const N: usize> Panel<N> {
     }
 }
 
-/// One way to fill a [`Tile`]. All ways give the same bits.
-#[derive(Clone, Copy)]
-pub(super) struct Kernel(unsafe fn(&Panel<QUERIES>, &Panel<ROWS>) -> Tile);
-
-impl Kernel {
-    /// Those that this processor can run, fastest first.
-    fn available() -> impl Iterator<Item = Self> {
-        let kernels = [
-            #[cfg(target_arch = "x86_64")]
-            is_x86_feature_detected!("avx512vnni").then_some(Self(x86::vnni)),
-            #[cfg(target_arch = "x86_64")]
-            is_x86_feature_detected!("avx2").then_some(Self(x86::avx2)),
-            Some(Self(portable)),
-        ];
-        kernels.into_iter().flatten()
+/// Up to f32's rounding of the formula itself, no product exceeds its bound. Every `level` gives the same bits.
+pub(super) fn bounds(level: Level, queries: &Panel<QUERIES>, rows: &Panel<ROWS>) -> Tile {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = level.as_avx512() {
+        return x86::avx512(avx512, queries, rows);
+    } else if let Some(avx2) = level.as_avx2() {
+        return x86::avx2(avx2, queries, rows);
     }
-
-    pub fn fastest() -> Self {
-        Self::available().next().expect("the portable kernel runs anywhere")
-    }
-
-    /// Up to f32's rounding of the formula itself, no product exceeds its bound.
-    pub fn bounds(self, queries: &Panel<QUERIES>, rows: &Panel<ROWS>) -> Tile {
-        // SAFETY: `available` found the instructions that this kernel uses.
-        unsafe { self.0(queries, rows) }
-    }
+    dispatch!(level, _ => portable(queries, rows))
 }
 
 /// `add(sums, pairs, pair)` adds to each lane its pair's product with `pair`.
@@ -118,6 +102,7 @@ fn tile<const LANES: usize>(
     tile
 }
 
+#[inline(always)]
 fn portable(queries: &Panel<QUERIES>, rows: &Panel<ROWS>) -> Tile {
     let product = |a: Pair, b: Pair| i32::from(a[0]) * i32::from(b[0]) + i32::from(a[1]) * i32::from(b[1]);
     tile::<4>(queries, rows, |sums, pairs, pair| array::from_fn(|lane| sums[lane] + product(pairs[lane], pair)))
@@ -131,19 +116,21 @@ mod x86 {
 
     use super::{Panel, QUERIES, ROWS, Tile, tile};
 
-    #[target_feature(enable = "avx512vnni")]
-    pub fn vnni(queries: &Panel<QUERIES>, rows: &Panel<ROWS>) -> Tile {
-        tile::<16>(queries, rows, |sums, pairs, pair| {
-            cast(_mm512_dpwssd_epi32(cast(sums), cast(pairs), _mm512_set1_epi32(cast(pair))))
-        })
-    }
+    fearless_simd::kernel!(
+        pub fn avx512(_avx512: Avx512, queries: &Panel<QUERIES>, rows: &Panel<ROWS>) -> Tile {
+            tile::<16>(queries, rows, |sums, pairs, pair| {
+                cast(_mm512_dpwssd_epi32(cast(sums), cast(pairs), _mm512_set1_epi32(cast(pair))))
+            })
+        }
+    );
 
-    #[target_feature(enable = "avx2")]
-    pub fn avx2(queries: &Panel<QUERIES>, rows: &Panel<ROWS>) -> Tile {
-        tile::<8>(queries, rows, |sums, pairs, pair| {
-            cast(_mm256_add_epi32(cast(sums), _mm256_madd_epi16(cast(pairs), _mm256_set1_epi32(cast(pair)))))
-        })
-    }
+    fearless_simd::kernel!(
+        pub fn avx2(_avx2: Avx2, queries: &Panel<QUERIES>, rows: &Panel<ROWS>) -> Tile {
+            tile::<8>(queries, rows, |sums, pairs, pair| {
+                cast(_mm256_add_epi32(cast(sums), _mm256_madd_epi16(cast(pairs), _mm256_set1_epi32(cast(pair)))))
+            })
+        }
+    );
 }
 
 #[test]
@@ -157,8 +144,14 @@ fn every_kernel_bounds_the_products_closely() {
     rows.row_mut(1).fill(7.0);
     let (queries, stored) = (Panel::all(rows.view()), Panel::all(rows.view()));
     let row = |index| rows.row(index).to_slice().unwrap();
-    for kernel in Kernel::available() {
-        let tile = kernel.bounds(&queries[0], &stored[0]);
+    let levels = [
+        Some(Level::new()),
+        #[cfg(target_arch = "x86_64")]
+        Level::new().as_avx2().map(Level::Avx2),
+        Some(Level::baseline()),
+    ];
+    for level in levels.into_iter().flatten() {
+        let tile = bounds(level, &queries[0], &stored[0]);
         assert_eq!(tile, portable(&queries[0], &stored[0]));
         for (query, other) in (0..QUERIES).flat_map(|query| (0..ROWS).map(move |other| (query, other))) {
             let (a, b) = (row(query), row(other));

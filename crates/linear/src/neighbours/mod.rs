@@ -4,26 +4,24 @@
 //! then be among the nearest are measured again, one by one in f64. The answer is that of measuring them all so:
 //! it does not depend on the batch, on the threads or on the processor's vector instructions.
 
+mod device;
 mod products;
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use kinless_core::{Result, ensure};
+use fearless_simd::{Level, dispatch};
+use kinless_core::{Algebra, Context, Result};
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::linear::{dot, same_size, squared_distance, unit_rows};
-use products::{Kernel, Panel, QUERIES, ROWS};
+use crate::{dot, same_size, squared_distance, unit_rows};
+use products::{Panel, QUERIES, ROWS, bounds};
 
 /// The most queries that pass over the stored rows together.
 const BLOCK: usize = 40 * QUERIES;
-
-pub(crate) fn check_k(k: usize) -> Result<()> {
-    ensure((1..=10_000).contains(&k), "k", "from 1 to 10,000")
-}
 
 /// What "near" means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,7 +61,7 @@ impl PartialOrd for Neighbour {
 /// Stored rows to search. Memory is one and a half copies of them.
 ///
 /// ```
-/// use kinless_detect::{Metric, Neighbour, Neighbours};
+/// use kinless_linear::{Metric, Neighbour, Neighbours};
 /// use ndarray::array;
 ///
 /// let stored = Neighbours::new(array![[9., 9.], [3., 4.]].view(), Metric::Euclidean);
@@ -72,18 +70,25 @@ impl PartialOrd for Neighbour {
 /// ```
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Neighbours {
-    #[serde(with = "crate::packed")]
+    #[serde(with = "kinless_core::packed")]
     rows: Array2<f32>,
     metric: Metric,
     /// The rows rounded, and their floors. The first search makes them.
     #[serde(skip)]
     index: OnceLock<(Vec<Panel<ROWS>>, Vec<f32>)>,
+    #[serde(skip)]
+    algebra: Option<Arc<dyn Algebra>>,
 }
 
 impl Neighbours {
     /// Stores `rows`, which is `[rows, width]`.
     pub fn new(rows: ArrayView2<f32>, metric: Metric) -> Self {
-        Self { rows: prepared(rows, metric), metric, index: OnceLock::new() }
+        Self { rows: prepared(rows, metric), metric, index: OnceLock::new(), algebra: None }
+    }
+
+    /// Searches on the context's device, if it has one. The answers are the same. A saved copy searches on the CPU.
+    pub fn on(self, context: &dyn Context) -> Self {
+        Self { algebra: context.algebra(), ..self }
     }
 
     /// A stored row, at length 1 under [`Metric::Normalised`].
@@ -104,6 +109,18 @@ impl Neighbours {
         summary: impl Fn(&[Neighbour]) -> T + Sync,
     ) -> Result<Vec<T>> {
         same_size("columns", self.rows.ncols(), queries.ncols())?;
+        match &self.algebra {
+            Some(algebra) if !self.rows.is_empty() && k > 0 => self.on_device(&**algebra, queries, k, &summary),
+            _ => Ok(self.on_cpu(queries, k, &summary)),
+        }
+    }
+
+    fn on_cpu<T: Send>(
+        &self,
+        queries: ArrayView2<f32>,
+        k: usize,
+        summary: &(impl Fn(&[Neighbour]) -> T + Sync),
+    ) -> Vec<T> {
         let floors = || slices(self.rows.view()).map(|row| self.floor(row)).collect();
         let (panels, floors) = self.index.get_or_init(|| (Panel::all(self.rows.view()), floors()));
         // Equal blocks, and the same number of them for each thread.
@@ -112,12 +129,15 @@ impl Neighbours {
         let blocks: Vec<_> = queries.axis_chunks_iter(Axis(0), size).collect();
         let search = |block| self.search(prepared(block, self.metric).view(), k, panels, floors);
         let found = blocks.into_par_iter().with_max_len(1).flat_map_iter(search);
-        Ok(found.map(|nearest| summary(&nearest)).collect())
+        found.map(|nearest| summary(&nearest)).collect()
     }
 
     /// What the search ranks by: half the squared distance, or the negated inner product.
     fn cost(&self, query: &[f32], row: &[f32]) -> f64 {
-        if self.metric == Metric::InnerProduct { -dot(query, row) } else { squared_distance(query, row) / 2.0 }
+        dispatch!(Level::new(), _ => match self.metric {
+            Metric::InnerProduct => -dot(query, row),
+            Metric::Euclidean | Metric::Normalised => squared_distance(query, row) / 2.0,
+        })
     }
 
     /// `floor(query) + floor(row) - query · row` never exceeds the cost, however f32 rounds it.
@@ -137,10 +157,10 @@ impl Neighbours {
         floors: &[f32],
     ) -> Vec<Vec<Neighbour>> {
         let mut lists: Vec<Shortlist> = slices(queries).map(|query| Shortlist::new(self, query, k)).collect();
-        let (queries, kernel) = (Panel::all(queries), Kernel::fastest());
+        let (queries, level) = (Panel::all(queries), Level::new());
         for ((rows, floors), first) in panels.iter().zip(floors.chunks(ROWS)).zip((0..).step_by(ROWS)) {
             for (queries, lists) in queries.iter().zip(lists.chunks_mut(QUERIES)) {
-                for (list, products) in lists.iter_mut().zip(&kernel.bounds(queries, rows)) {
+                for (list, products) in lists.iter_mut().zip(&bounds(level, queries, rows)) {
                     list.scan(first, floors, products);
                 }
             }
