@@ -4,7 +4,7 @@
 //! Mehta, Jurečková and Stamp 2023, arXiv:2307.11032. Both forests give the places past a short sample's end a value
 //! of their own.
 
-mod reader;
+mod columns;
 
 use kinless_core::record::Diagnostics;
 use kinless_core::{
@@ -18,7 +18,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::hmm::{Hmm, MOST_STATES};
-use reader::{Alphabet, Reader, WIDEST, opcodes};
+use columns::{Alphabet, Columns, WIDEST, opcodes};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -142,32 +142,32 @@ impl Classifier for PrefixForest {
         let alphabet = Alphabet::of(sequences, length);
         let hidden = self.hidden.as_ref().map(|hidden| hidden.fit_hmms(&alphabet, sequences, training));
         let (hmms, losses) = hidden.transpose()?.unwrap_or_default();
-        let reader = Reader::new(alphabet, hmms, length)?;
-        let train = Labelled { inputs: reader.read(sequences), labels: training.train.labels.clone() };
+        let columns = Columns::new(alphabet, hmms, length)?;
+        let train = Labelled { inputs: columns.of(sequences), labels: training.train.labels.clone() };
         let forest = self.base.forest.fit(Training { train: &train, ..training })?;
-        Ok(Box::new(Fitted { reader, forest, losses }))
+        Ok(Box::new(Fitted { columns, forest, losses }))
     }
 
     fn load(&self, archive: &Archive, context: &dyn Context) -> Result<Box<dyn Model>> {
-        let reader = Reader::new(archive.get("alphabet")?, archive.get("hmms")?, self.base.length)?;
+        let columns = Columns::new(archive.get("alphabet")?, archive.get("hmms")?, self.base.length)?;
         let forest = self.base.forest.load(&archive.folder("forest"), context)?;
-        Ok(Box::new(Fitted { reader, forest, losses: Vec::new() }))
+        Ok(Box::new(Fitted { columns, forest, losses: Vec::new() }))
     }
 }
 
 struct Fitted {
-    reader: Reader,
+    columns: Columns,
     forest: Box<dyn Model>,
     losses: Vec<f32>,
 }
 
 impl Model for Fitted {
     fn outputs(&self, inputs: &Inputs, needs: &[Need]) -> Result<Outputs> {
-        self.forest.outputs(&self.reader.read(&opcodes(inputs, self.reader.length)?), needs)
+        self.forest.outputs(&self.columns.of(&opcodes(inputs, self.columns.length)?), needs)
     }
 
     fn save(&self) -> Result<Archive> {
-        let archive = Archive::default().with("alphabet", &self.reader.alphabet)?.with("hmms", &self.reader.hmms)?;
+        let archive = Archive::default().with("alphabet", &self.columns.alphabet)?.with("hmms", &self.columns.hmms)?;
         Ok(archive.with_folder("forest", self.forest.save()?))
     }
 

@@ -3,6 +3,7 @@
 //!
 //! Kusner et al., "From Word Embeddings To Document Distances", ICML 2015.
 
+use fearless_simd::{Level, dispatch};
 use ndarray::{Array1, Array2, ArrayView2};
 
 use super::transport::least_cost;
@@ -69,7 +70,8 @@ impl Index {
     /// The `k` nearest histograms' distances and places, nearest first. A tie goes to the earlier one.
     pub(super) fn nearest(&self, query: &Histogram, k: usize) -> Vec<(f64, usize)> {
         let k = k.min(self.histograms.len());
-        let mut candidates = lower_bounds(&self.sketch(query), &self.sketches);
+        let sketch = self.sketch(query);
+        let mut candidates = dispatch!(Level::new(), _simd => lower_bounds(&sketch, &self.sketches));
         candidates.select_nth_unstable_by(k - 1, |a, b| a.0.total_cmp(&b.0));
         let mut nearest: Vec<(f64, usize)> = Vec::new();
         let limit = |nearest: &[(f64, usize)]| nearest.get(k - 1).map_or(f64::INFINITY, |last| last.0 + SLACK);
@@ -138,7 +140,7 @@ pub(super) fn mean_vector(vectors: ArrayView2<f32>, histogram: &Histogram) -> Ar
     mean
 }
 
-#[multiversion::multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[inline(always)]
 fn lower_bounds(query: &[[f32; LANES]], sketches: &[[f32; LANES]]) -> Vec<(f32, usize)> {
     let mean = query.len() - SKETCHED / LANES;
     let mut bounds = Vec::with_capacity(sketches.len() / query.len());

@@ -22,7 +22,7 @@ pub(super) fn least_cost(supply: &[u64], demand: &[u64], costs: &[f64], limit: f
         return None;
     }
 
-    let mut plan = Plan {
+    let mut plan = TransportPlan {
         costs,
         flows: vec![0; costs.len()],
         wanted: demand.into(),
@@ -47,7 +47,7 @@ pub(super) fn least_cost(supply: &[u64], demand: &[u64], costs: &[f64], limit: f
     Some(worth(&plan.flows, costs))
 }
 
-struct Plan<'a> {
+struct TransportPlan<'a> {
     costs: &'a [f64],
     flows: Vec<u64>,
     /// The demand that is not yet met.
@@ -66,7 +66,7 @@ struct Sink {
     settled: bool,
 }
 
-impl Plan<'_> {
+impl TransportPlan<'_> {
     /// Dijkstra's search from `start` to the nearest sink that wants more. The prices then make that path free.
     fn search(&mut self, start: usize) -> usize {
         let width = self.sinks.len();

@@ -50,14 +50,14 @@ impl Alphabet {
 }
 
 /// Turns opcodes into the forest's columns. Without HMMs those are the symbols.
-pub(super) struct Reader {
+pub(super) struct Columns {
     pub(super) alphabet: Alphabet,
     pub(super) hmms: Vec<Hmm>,
     pub(super) length: usize,
     decoders: Vec<Decoder>,
 }
 
-impl Reader {
+impl Columns {
     pub(super) fn new(alphabet: Alphabet, hmms: Vec<Hmm>, length: usize) -> Result<Self> {
         if hmms.len() * length > WIDEST || hmms.iter().any(|hmm| hmm.emissions.ncols() != alphabet.symbols()) {
             return Err(Error::failed("the saved HMMs are damaged"));
@@ -65,7 +65,7 @@ impl Reader {
         Ok(Self { decoders: hmms.iter().map(Hmm::decoder).collect::<Result<_>>()?, alphabet, hmms, length })
     }
 
-    pub(super) fn read(&self, sequences: &Sequences) -> Inputs {
+    pub(super) fn of(&self, sequences: &Sequences) -> Inputs {
         let rows = self.alphabet.spell(sequences, self.length);
         let rows: Vec<&[u32]> = rows.iter().map(Vec::as_slice).collect();
         let mut values = Array2::from_elem((rows.len(), self.length * self.hmms.len().max(1)), PAST_THE_END);
