@@ -5,7 +5,8 @@
 use kinless_core::{
     Archive, Build, Choice, Classifier, Component, Outputs, Registry, Result, Training, ensure, softmax,
 };
-use ndarray::Array2;
+use ndarray::{Array1, Array2};
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -78,12 +79,16 @@ impl Joint for Shares {
     fn logits(&self, members: &[Outputs]) -> Result<Array2<f32>> {
         let present: Vec<_> = members.iter().zip(&self.weights).filter(|(member, _)| !member.is_absent()).collect();
         let total: f64 = present.iter().map(|(_, weight)| *weight).sum();
-        let mut mean = Array2::zeros(present[0].0.logits.dim());
-        for (member, weight) in present {
-            for (mut mean, logits) in mean.rows_mut().into_iter().zip(member.logits.rows()) {
-                mean.scaled_add(weight / total, &softmax(logits));
+        let mut logits = Array2::zeros(present[0].0.logits.dim());
+        let families = logits.ncols();
+        let rows = logits.as_slice_mut().expect("new arrays are row-major").par_chunks_mut(families);
+        rows.enumerate().for_each(|(row, logits)| {
+            let mut mean = Array1::<f64>::zeros(families);
+            for &(member, weight) in present.iter().filter(|(_, weight)| **weight > 0.0) {
+                mean.scaled_add(weight / total, &softmax(member.logits.row(row)));
             }
-        }
-        Ok(mean.mapv(|probability: f64| probability.max(f64::MIN_POSITIVE).ln() as f32))
+            logits.iter_mut().zip(mean).for_each(|(logit, mean)| *logit = mean.max(f64::MIN_POSITIVE).ln() as f32);
+        });
+        Ok(logits)
     }
 }

@@ -1,96 +1,81 @@
-//! A random forest's cut: the purest one, midway between two of the node's values.
+//! A random forest's trees. Each cut is the purest one of some random columns, midway between two of the node's values.
 
 use kinless_core::Rng;
+use ndarray::Array2;
+use rand::RngExt;
+use rayon::prelude::*;
 
-use super::columns::{Column, Feature, between};
-use super::node::{Cut, Entry, Node, Side, keep};
+use super::columns::Column;
+use super::growth::{Growth, Sample, partition};
+use super::node::{Cut, Node};
+use super::tree::{Tree, TreeBuilder};
 
-/// A column with up to 2^12 distinct values loses nothing. Beyond that, neighbouring values share a level.
-const LEVEL_BITS: u32 = 12;
-/// Below this many samples, a comparison sort beats two counting passes.
-const RADIX_FROM: usize = 40;
-const DIGIT_BITS: u32 = LEVEL_BITS / 2;
-
-/// Values by their small ranks, which sort quickly. Every x86-64 processor has vector minima and maxima of i16.
-pub(super) struct Ranked {
-    column: Column<i16>,
-    /// Each level's least and greatest value, in rising order.
-    levels: Vec<(f32, f32)>,
+pub(super) struct BestCuts<'a> {
+    growth: &'a Growth,
+    columns: Vec<Column>,
 }
 
-impl Feature for Ranked {
-    type Code = i16;
+impl<'a> BestCuts<'a> {
+    pub fn new(growth: &'a Growth, values: Array2<f32>) -> Self {
+        // Adding zero turns -0.0 into 0.0, which no cut could separate from it.
+        let column = |column| Column::new(growth.order.iter().map(|&row| values[[row, column]] + 0.0).collect());
+        Self { growth, columns: (0..values.ncols()).into_par_iter().map(column).collect() }
+    }
 
-    fn new(values: Vec<f32>) -> Self {
-        let mut sorted: Vec<(f32, u32)> = values.into_iter().zip(0..).collect();
-        sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let runs = || sorted.chunk_by(|a, b| a.0 == b.0);
-        let runs_per_level = runs().count().div_ceil(1 << LEVEL_BITS);
-        let (mut codes, mut levels) = (vec![0; sorted.len()], Vec::new());
-        for (index, run) in runs().enumerate() {
-            let (level, value) = (index / runs_per_level, run[0].0);
-            match levels.get_mut(level) {
-                Some((_, greatest)) => *greatest = value,
-                None => levels.push((value, value)),
-            }
-            run.iter().for_each(|&(_, row)| codes[row as usize] = level as i16);
+    /// Grows one tree, depth first.
+    pub fn tree(&self, mut samples: Vec<Sample>, mut rng: Rng) -> Tree {
+        let mut node = Node::new(&self.growth.labels, self.growth.classes, self.growth.min_leaf);
+        let mut builder = TreeBuilder::default();
+        // A permutation of the columns. It starts with those known to be constant in the node at hand.
+        let mut order: Vec<usize> = (0..self.columns.len()).collect();
+        let mut spare = samples.clone();
+        let mut pending = vec![(0..samples.len(), 0)];
+        while let Some((range, mut constants)) = pending.pop() {
+            let own = &mut samples[range.clone()];
+            let found = node.enter(own).then(|| self.choose(&mut node, &mut order, &mut constants, &mut rng)).flatten();
+            let Some((column, cut)) = found else {
+                builder.leaf(&node.votes);
+                continue;
+            };
+            builder.split(column as u32, cut.value);
+            let codes = &self.columns[column].codes;
+            let middle = range.start + partition(own, &mut spare, |row| codes[row] <= cut.level);
+            pending.extend([(middle..range.end, constants), (range.start..middle, constants)]);
         }
-        Self { column: Column::new(codes), levels }
+        builder.finish().expect("every split was given two children")
     }
 
-    fn column(&self) -> &Column<i16> {
-        &self.column
-    }
-
-    fn cut(&self, node: &mut Node<i16>, to_beat: f64, _: &mut Rng) -> Option<Cut<i16>> {
-        let (low, high) = node.range;
-        // The least level always stays left, so its rows are neither sorted nor moved.
-        let count = node.listed.unwrap_or_else(|| {
-            let rows = node.rows.iter().zip(&node.weights).zip(&node.codes);
-            let entries = rows.map(|((&row, &weight), &code)| Entry { row, weight, code });
-            let count = keep(entries, |entry| entry.code > low, &mut node.entries);
-            if high - low > 1 {
-                sort(&mut node.entries[..count], &mut node.spare[..count]);
+    /// The best cut among randomly drawn columns. As in scikit-learn, a constant column counts as drawn,
+    /// and drawing goes on until one that varies is met.
+    fn choose(
+        &self,
+        node: &mut Node,
+        order: &mut [usize],
+        constants: &mut usize,
+        rng: &mut Rng,
+    ) -> Option<(usize, Cut)> {
+        let mut best: Option<(usize, Cut)> = None;
+        // Undrawn columns are `undrawn_constants` of the known constants, and `order[*constants..end]`.
+        let (mut undrawn_constants, mut end) = (*constants, order.len());
+        let mut drawn = 0;
+        while *constants < end && (drawn < self.growth.tries || end == order.len()) {
+            drawn += 1;
+            let pick = rng.random_range(0..undrawn_constants + end - *constants);
+            let Some(offset) = pick.checked_sub(undrawn_constants) else {
+                undrawn_constants -= 1;
+                continue;
+            };
+            let (place, index) = (*constants + offset, order[*constants + offset]);
+            if !node.read(&self.columns[index]) {
+                order.swap(place, *constants);
+                *constants += 1;
+                continue;
             }
-            count
-        });
-        let (mut left, mut right) = (node.whole, Side::default());
-        let (mut purity, mut levels) = (to_beat, None);
-        for index in (0..count).rev() {
-            let entry = node.entries[index];
-            node.move_right(entry, &mut left, &mut right);
-            let below = if index > 0 { node.entries[index - 1].code } else { low };
-            // One rarely taken branch; `&&` would branch on ties, which follow no pattern.
-            if (below != entry.code) & node.beats(left, right, purity) {
-                (purity, levels) = (left.purity() + right.purity(), Some((below, entry.code)));
-            }
+            end -= 1;
+            order.swap(place, end);
+            let to_beat = best.map_or(0.0, |(_, cut)| cut.purity);
+            best = self.columns[index].cut(node, to_beat).map(|cut| (index, cut)).or(best);
         }
-        node.move_back();
-        let (level, above) = levels?;
-        let value = between(self.levels[level as usize].1, self.levels[above as usize].0, 0.5);
-        Some(Cut { level, value, purity })
-    }
-}
-
-/// Sorts by level. `spare` is as long as `entries`.
-fn sort(entries: &mut [Entry<i16>], spare: &mut [Entry<i16>]) {
-    if entries.len() < RADIX_FROM {
-        entries.sort_unstable_by_key(|entry| entry.code);
-    } else {
-        sort_by_digit(entries, spare, 0);
-        sort_by_digit(spare, entries, DIGIT_BITS);
-    }
-}
-
-/// One stable counting pass.
-fn sort_by_digit(from: &[Entry<i16>], to: &mut [Entry<i16>], shift: u32) {
-    let digit = |entry: &Entry<i16>| (entry.code >> shift) as usize % (1 << DIGIT_BITS);
-    let mut places = [0u32; 1 << DIGIT_BITS];
-    from.iter().for_each(|entry| places[digit(entry)] += 1);
-    places.iter_mut().fold(0, |start, place| start + std::mem::replace(place, start));
-    for entry in from {
-        let place = &mut places[digit(entry)];
-        to[*place as usize] = *entry;
-        *place += 1;
+        best
     }
 }

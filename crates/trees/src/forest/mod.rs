@@ -4,33 +4,34 @@
 //! that a row reaches, averaged over the trees.
 
 mod best;
-mod blends;
 mod columns;
-mod grow;
+mod growth;
 mod node;
 mod random;
 mod tree;
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kinless_core::{
-    Archive, Classifier, Component, Context, Error, Family, Inputs, Model, Need, Outputs, Reads, Result, Training,
-    ensure, log_share,
+    Archive, Classifier, Component, Context, Error, Family, Inputs, Model, Need, Outputs, Reads, Result, Rng, Seed,
+    Training, ensure, log_share,
 };
 use kinless_encode::{Encoder, Encoding};
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2};
+use rand::RngExt;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use best::Ranked;
-use columns::Feature;
-use grow::Growth;
-use random::Exact;
+use crate::{blends, blocks};
+use best::BestCuts;
+use growth::{Growth, Sample};
+use random::RandomCuts;
 use tree::Tree;
 
-/// Rows that go through each tree together. They stay in cache while the trees pass by.
-const BLOCK: usize = 256;
+/// Extra trees that are grown before the columns are dealt into new bundles.
+const TREES_PER_DEAL: usize = 20;
 /// Far above any real set. It keeps a damaged count from becoming an allocation.
 const MOST_FAMILIES: usize = 1 << 20;
 
@@ -58,8 +59,8 @@ pub struct Forest {
     pub min_leaf: u32,
     /// Grow each tree on rows drawn with replacement. The default is true for `best` and false for `random`.
     pub bootstrap: Option<bool>,
-    /// Midpoints of rows from two families to grow as a class of their own, per training row. The votes that
-    /// this class wins go to no family, which `max-logit` reads as novelty.
+    /// Blends per training row. A blend lies midway between two rows of different families. They are grown as a
+    /// class of their own, whose votes go to no family, which `max-logit` reads as novelty.
     pub blends: f64,
     /// The view of the data to read, such as `pe622`, `ember` or `opcodes`. The default is the first that suits.
     pub view: Option<String>,
@@ -98,14 +99,48 @@ impl Component for Forest {
 }
 
 impl Forest {
-    fn grow<F: Feature>(&self, growth: Growth<F>, training: Training) -> Vec<Tree> {
+    /// The trees of `values`, which is `[labels.len(), width]`. Each label is below `classes`.
+    fn grow(
+        &self,
+        values: Array2<f32>,
+        labels: &[Family],
+        classes: usize,
+        seed: Seed,
+        context: &dyn Context,
+    ) -> Result<Vec<Tree>> {
+        let growth = Growth::new(self, values.ncols(), labels, classes);
         let done = AtomicUsize::new(0);
-        let grow = |index| {
-            let tree = growth.tree(training.seed.with(index));
-            training.context.progress(done.fetch_add(1, Ordering::Relaxed) + 1, self.trees);
-            tree
+        let several = |indices: Range<usize>, tree: &(dyn Fn(Vec<Sample>, Rng) -> Tree + Sync)| {
+            let one = |index| {
+                context.proceed()?;
+                let tree = tree(growth.samples(&self.bag(labels.len(), seed, index)), seed.with(index).rng());
+                context.progress(done.fetch_add(1, Ordering::Relaxed) + 1, self.trees);
+                Ok(tree)
+            };
+            indices.into_par_iter().with_max_len(1).map(one).collect::<Result<Vec<Tree>>>()
         };
-        (0..self.trees).into_par_iter().with_max_len(1).map(grow).collect()
+        if self.split == Split::Best {
+            let cuts = BestCuts::new(&growth, values);
+            return several(0..self.trees, &|samples, rng| cuts.tree(samples, rng));
+        }
+        let (mut cuts, mut rng) = (RandomCuts::new(&growth, values), seed.with("bundles").rng());
+        let mut trees = Vec::new();
+        for first in (0..self.trees).step_by(TREES_PER_DEAL) {
+            cuts.deal(&mut rng);
+            trees.extend(several(first..self.trees.min(first + TREES_PER_DEAL), &|own, rng| cuts.tree(own, rng))?);
+        }
+        Ok(trees)
+    }
+
+    /// How often that tree of the forest of `seed` draws each row.
+    fn bag(&self, rows: usize, seed: Seed, tree: usize) -> Vec<u16> {
+        let bootstrap = self.bootstrap.unwrap_or(self.split == Split::Best);
+        let mut draws = vec![u16::from(!bootstrap); rows];
+        if bootstrap {
+            let mut rng = seed.with("bag").with(tree).rng();
+            (0..rows).for_each(|_| draws[rng.random_range(0..rows)] += 1);
+        }
+        draws
     }
 }
 
@@ -133,10 +168,7 @@ impl Classifier for Forest {
         let mut labels = training.train.labels.clone();
         let count = (self.blends * labels.len() as f64) as usize;
         blends::append(&mut values, &mut labels, count, families as Family, training.seed.with("blends"));
-        let trees = match self.split {
-            Split::Best => self.grow(Growth::<Ranked>::new(self, values, &labels, families + 1), training),
-            Split::Random => self.grow(Growth::<Exact>::new(self, values, &labels, families + 1), training),
-        };
+        let trees = self.grow(values, &labels, families + 1, training.seed, training.context)?;
         Ok(Box::new(Grown { encoder, families, trees }))
     }
 
@@ -163,51 +195,32 @@ struct Grown {
 }
 
 impl Grown {
-    /// Fills in the logits, `[rows, families]`, and returns the leaves, `[trees, rows]`.
-    fn vote(&self, rows: ArrayView2<f32>, logits: &mut [f32]) -> Array2<u32> {
-        let values = rows.to_slice().expect("an encoder yields row-major values");
-        let mut leaves = vec![0; self.trees.len() * rows.nrows()];
+    fn block(&self, values: ArrayView2<f32>, needs: &[Need]) -> Outputs {
+        let (rows, width) = values.dim();
+        let values = values.to_slice().expect("an encoder yields row-major values");
+        let mut leaves = Array2::zeros((self.trees.len(), rows));
         // The last class is that of the blends.
         let classes = self.families + 1;
-        let mut shares = vec![0.0; rows.nrows() * classes];
-        for (tree, leaves) in self.trees.iter().zip(leaves.chunks_mut(rows.nrows())) {
-            tree.descend(values, rows.ncols(), leaves);
+        let mut shares = vec![0.0; rows * classes];
+        for (tree, leaves) in self.trees.iter().zip(leaves.rows_mut()) {
+            let leaves = leaves.into_slice().expect("the leaves are row-major");
+            tree.descend(values, width, leaves);
             leaves.iter().zip(shares.chunks_mut(classes)).for_each(|(&leaf, shares)| tree.vote(leaf, shares));
         }
-        for (logit, share) in logits.iter_mut().zip(shares.chunks(classes).flat_map(|shares| &shares[..self.families]))
-        {
-            *logit = log_share(share / self.trees.len() as f64);
-        }
-        Array2::from_shape_vec((self.trees.len(), rows.nrows()), leaves).expect("one leaf per tree and row")
+        // Among many families, few get a vote.
+        let unvoted = log_share(0.0);
+        let logits =
+            Array2::from_shape_fn((rows, self.families), |(row, family)| match shares[row * classes + family] {
+                0.0 => unvoted,
+                share => log_share(share / self.trees.len() as f64),
+            });
+        Outputs { logits, leaves: needs.contains(&Need::Leaves).then(|| leaves.reversed_axes()), ..Outputs::default() }
     }
 }
 
 impl Model for Grown {
     fn outputs(&self, inputs: &Inputs, needs: &[Need]) -> Result<Outputs> {
-        let (rows, wants_inputs, wants_leaves) =
-            (inputs.len(), needs.contains(&Need::Inputs), needs.contains(&Need::Leaves));
-        // What nobody needs has no columns.
-        let mut scaled = Array2::zeros((rows, if wants_inputs { self.encoder.width() } else { 0 }));
-        let mut leaves = Array2::zeros((rows, if wants_leaves { self.trees.len() } else { 0 }));
-        let mut logits = Array2::zeros((rows, self.families));
-        let blocks: Vec<_> = (logits.axis_chunks_iter_mut(Axis(0), BLOCK))
-            .zip(scaled.axis_chunks_iter_mut(Axis(0), BLOCK))
-            .zip(leaves.axis_chunks_iter_mut(Axis(0), BLOCK))
-            .collect();
-        blocks.into_par_iter().enumerate().try_for_each(|(block, ((logits, mut scaled), mut leaves))| {
-            let rows: Vec<usize> = (block * BLOCK..).take(logits.nrows()).collect();
-            let values = self.encoder.encode(&inputs.select(&rows))?;
-            let reached = self.vote(values.view(), logits.into_slice().expect("the logits are row-major"));
-            if wants_inputs {
-                scaled.assign(&values);
-            }
-            if wants_leaves {
-                leaves.assign(&reached.t());
-            }
-            Ok::<_, Error>(())
-        })?;
-        let (inputs, leaves) = (wants_inputs.then_some(scaled), wants_leaves.then_some(leaves));
-        Ok(Outputs { logits, inputs, leaves, ..Outputs::default() })
+        blocks::outputs(&self.encoder, inputs, needs, |values| self.block(values, needs))
     }
 
     fn save(&self) -> Result<Archive> {

@@ -1,4 +1,4 @@
-//! The node that is being cut, and the purity of a cut.
+//! The node that a random forest is cutting, and the purity of a cut.
 //!
 //! The cut with the least Gini impurity has the greatest purity: the sum, over both sides, of
 //! `Σ weight(family)² / Σ weight(family)`. Moving one sample across changes that in constant time,
@@ -6,28 +6,22 @@
 
 use kinless_core::Family;
 
-use super::columns::Column;
-
-/// A training row in one tree.
-#[derive(Clone, Copy)]
-pub(super) struct Sample {
-    pub row: u32,
-    pub weight: u16,
-}
+use super::columns::{Column, Level};
+use super::growth::Sample;
 
 /// Rows at or below `level`, that is at or below `value`, go left.
 #[derive(Clone, Copy)]
-pub(super) struct Cut<C> {
-    pub level: C,
+pub(super) struct Cut {
+    pub level: Level,
     pub value: f32,
     pub purity: f64,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Entry<C> {
+pub(super) struct Entry {
     pub row: u32,
     pub weight: u16,
-    pub code: C,
+    pub code: Level,
 }
 
 /// One side's total weight and the sum of its families' squared weights.
@@ -50,7 +44,7 @@ impl Side {
 }
 
 /// Scratch space for one tree, and the node and column at hand.
-pub(super) struct Node<'a, C> {
+pub(super) struct Node<'a> {
     labels: &'a [Family],
     min_leaf: i64,
     /// The node's rows and their weights, in order of family.
@@ -58,23 +52,22 @@ pub(super) struct Node<'a, C> {
     pub weights: Vec<u16>,
     /// The same weights by row, with 0 for every row outside the node.
     weight_of: Vec<u16>,
-    /// The node's families with their weights, and where each one's rows end.
+    /// The node's families with their weights.
     pub votes: Vec<(Family, u32)>,
-    pub ends: Vec<usize>,
     /// By family: its weight in the node, and how much of that has moved right.
     tallies: Vec<(u32, u32)>,
     pub whole: Side,
     /// The node's least and greatest level in the column at hand.
-    pub range: (C, C),
+    pub range: (Level, Level),
     /// If the column was read as a sparse one, this many `entries` hold the rows above the least level, sorted.
     pub listed: Option<usize>,
-    /// If it was not, the level of each of `rows`. A cut may overwrite them.
-    pub codes: Vec<C>,
-    pub entries: Vec<Entry<C>>,
-    pub spare: Vec<Entry<C>>,
+    /// If it was not, the level of each of `rows`.
+    pub codes: Vec<Level>,
+    pub entries: Vec<Entry>,
+    pub spare: Vec<Entry>,
 }
 
-impl<'a, C: Copy + Ord + Default> Node<'a, C> {
+impl<'a> Node<'a> {
     pub fn new(labels: &'a [Family], families: usize, min_leaf: u32) -> Self {
         Self {
             labels,
@@ -83,7 +76,6 @@ impl<'a, C: Copy + Ord + Default> Node<'a, C> {
             weights: Vec::new(),
             weight_of: vec![0; labels.len()],
             votes: Vec::new(),
-            ends: Vec::new(),
             tallies: vec![(0, 0); families],
             whole: Side::default(),
             range: Default::default(),
@@ -99,7 +91,6 @@ impl<'a, C: Copy + Ord + Default> Node<'a, C> {
         self.rows.drain(..).for_each(|row| self.weight_of[row as usize] = 0);
         self.weights.clear();
         self.votes.clear();
-        self.ends.clear();
         self.whole = Side::default();
         self.rows.extend(node.iter().map(|sample| sample.row));
         self.weights.extend(node.iter().map(|sample| sample.weight));
@@ -110,7 +101,6 @@ impl<'a, C: Copy + Ord + Default> Node<'a, C> {
             let weight: u32 = self.weights[end..end + run.len()].iter().map(|&weight| u32::from(weight)).sum();
             end += run.len();
             self.votes.push((family, weight));
-            self.ends.push(end);
             self.tallies[family as usize] = (weight, 0);
             self.whole.add(0, weight.into());
         }
@@ -118,12 +108,12 @@ impl<'a, C: Copy + Ord + Default> Node<'a, C> {
     }
 
     /// Starts on a column. False if it is constant in the node.
-    pub fn read(&mut self, column: &Column<C>) -> bool {
+    pub fn read(&mut self, column: &Column) -> bool {
         // A list shorter than the node is quicker to read, and leaves some of the node's rows at the least level.
         if let Some(raised) = column.raised.as_ref().filter(|raised| raised.len() < self.rows.len()) {
             let entry = |&(row, code)| Entry { row, weight: self.weight_of[row as usize], code };
             let count = keep(raised.iter().map(entry), |entry| entry.weight > 0, &mut self.entries);
-            self.range = (column.least, self.entries[..count].last().map_or(column.least, |entry| entry.code));
+            self.range = (0, self.entries[..count].last().map_or(0, |entry| entry.code));
             self.listed = Some(count);
         } else {
             let codes = column.codes.as_slice();
@@ -136,7 +126,7 @@ impl<'a, C: Copy + Ord + Default> Node<'a, C> {
         self.range.0 < self.range.1
     }
 
-    pub fn move_right(&mut self, entry: Entry<C>, left: &mut Side, right: &mut Side) {
+    pub fn move_right(&mut self, entry: Entry, left: &mut Side, right: &mut Side) {
         let (total, moved) = &mut self.tallies[self.labels[entry.row as usize] as usize];
         left.add((*total - *moved).into(), -i64::from(entry.weight));
         right.add((*moved).into(), entry.weight.into());

@@ -1,72 +1,224 @@
-//! Extra trees' cut: a uniform draw within the node's range.
+//! Extra trees. Each of some random columns is cut at random within the node's range, and the purest cut wins.
+//!
+//! The columns are dealt into bundles of 16, and a node draws whole bundles. A row's part of a bundle is one cache
+//! line and one vector, so 16 cuts cost about as much as one. New deals keep two columns from always competing.
 
-use std::hint::select_unpredictable;
-
-use kinless_core::Rng;
+use fearless_simd::{Level, dispatch, f32x16, mask32x16, prelude::*};
+use kinless_core::{Family, Rng};
+use ndarray::{Array2, Axis};
 use rand::RngExt;
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
 
-use super::columns::{Column, Feature, between};
-use super::node::{Cut, Node, Side};
+use super::growth::{Growth, Sample, partition};
+use super::tree::{Tree, TreeBuilder};
 
-/// Values by their bits, rearranged to sort as integers. Nothing is lost, and a cut needs no look-up.
-pub(super) struct Exact(Column<i32>);
+const LANES: usize = 16;
+/// Uniform numbers that a tree draws once. A bundle reads 16 of them from a random place.
+const UNIFORMS: usize = 2048;
+/// Rows that one task deals.
+const TILE: usize = 64;
 
-/// Negative floats sort backwards. Flipping them twice gives the bits back.
-fn flipped(bits: i32) -> i32 {
-    bits ^ ((bits >> 31) & i32::MAX)
+/// One row's values in one bundle. Lanes without a column hold 0, and so are never cut.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Line([f32; LANES]);
+
+pub(super) struct RandomCuts<'a> {
+    growth: &'a Growth,
+    /// `[bundles, rows]`.
+    lines: Array2<Line>,
+    /// The column at each place. Place `lane * bundles + bundle` is that lane of that bundle.
+    columns: Vec<u32>,
 }
 
-fn code_of(value: f32) -> i32 {
-    flipped(value.to_bits().cast_signed())
+/// The node that is being cut.
+struct Node<'a> {
+    samples: &'a [Sample],
+    /// Its families with their weights, and how many samples each has.
+    votes: &'a [(Family, u32)],
+    sizes: &'a [usize],
+    weight: f32,
 }
 
-fn value_of(code: i32) -> f32 {
-    f32::from_bits(flipped(code).cast_unsigned())
+#[derive(Clone, Copy)]
+struct Cut {
+    bundle: usize,
+    lane: usize,
+    /// Values at or below it go left.
+    value: f32,
+    purity: f32,
 }
 
-impl Feature for Exact {
-    type Code = i32;
-
-    fn new(values: Vec<f32>) -> Self {
-        Self(Column::new(values.into_iter().map(code_of).collect()))
+impl<'a> RandomCuts<'a> {
+    pub fn new(growth: &'a Growth, values: Array2<f32>) -> Self {
+        let (rows, width) = values.dim();
+        let lines = Array2::default((width.div_ceil(LANES), rows));
+        let mut cuts = Self { growth, lines, columns: (0..width as u32).collect() };
+        cuts.rewrite_rows(|row, _, places| {
+            places.iter_mut().zip(values.row(growth.order[row])).for_each(|(place, &value)| *place = value);
+        });
+        cuts
     }
 
-    fn column(&self) -> &Column<i32> {
-        &self.0
+    /// Deals the columns into new bundles.
+    pub fn deal(&mut self, rng: &mut Rng) {
+        let mut from: Vec<usize> = (0..self.columns.len()).collect();
+        from.shuffle(rng);
+        self.columns = from.iter().map(|&place| self.columns[place]).collect();
+        let bundles = self.lines.nrows();
+        let sources: Vec<(usize, usize)> = from.iter().map(|place| (place % bundles, place / bundles)).collect();
+        self.rewrite_rows(|_, lines, places| {
+            places.iter_mut().zip(&sources).for_each(|(place, &(bundle, lane))| *place = lines[bundle].0[lane]);
+        });
     }
 
-    fn cut(&self, node: &mut Node<i32>, to_beat: f64, rng: &mut Rng) -> Option<Cut<i32>> {
-        let (low, high) = (value_of(node.range.0), value_of(node.range.1));
-        // A draw just below 0 may round to -0.0. It is 0 to a comparison of floats, so it must be in the codes too.
-        let value = between(low, high, rng.random()) + 0.0;
-        let level = code_of(value);
-        let (mut left, mut right) = (node.whole, Side::default());
-        if let Some(count) = node.listed {
-            for index in node.entries[..count].partition_point(|entry| entry.code <= level)..count {
-                node.move_right(node.entries[index], &mut left, &mut right);
+    /// `fill` gets a row's number and its lines, and writes its new values by place.
+    fn rewrite_rows(&mut self, fill: impl Fn(usize, &[Line], &mut [f32]) + Sync) {
+        let bundles = self.lines.nrows();
+        let tiles: Vec<_> = self.lines.axis_chunks_iter_mut(Axis(1), TILE).collect();
+        tiles.into_par_iter().enumerate().for_each(|(index, mut tile)| {
+            let (mut before, mut places) = (Vec::new(), vec![0.0; bundles * LANES]);
+            for (row, lines) in (index * TILE..).zip(tile.columns_mut()) {
+                before.clear();
+                before.extend(&lines);
+                fill(row, &before, &mut places);
+                for (bundle, line) in lines.into_iter().enumerate() {
+                    line.0 = std::array::from_fn(|lane| places[lane * bundles + bundle]);
+                }
             }
-            node.move_back();
-        } else {
-            // Running totals, because a loop for each family would end where no processor could predict.
-            let mut total = 0;
-            for (code, &weight) in node.codes.iter_mut().zip(&node.weights) {
-                total += select_unpredictable(*code > level, i32::from(weight), 0);
-                *code = total;
+        });
+    }
+
+    fn bundle(&self, bundle: usize) -> &[Line] {
+        self.lines.row(bundle).to_slice().expect("the lines are row-major")
+    }
+
+    /// Grows one tree, depth first.
+    pub fn tree(&self, mut samples: Vec<Sample>, mut rng: Rng) -> Tree {
+        let (level, bundles) = (Level::new(), self.lines.nrows());
+        let uniforms: Vec<f32> = (0..UNIFORMS + LANES).map(|_| rng.random()).collect();
+        let mut order: Vec<usize> = (0..bundles).collect();
+        let (mut builder, mut spare) = (TreeBuilder::default(), samples.clone());
+        let (mut votes, mut sizes) = (Vec::new(), Vec::new());
+        let mut pending = vec![(0, samples.len())];
+        while let Some((start, end)) = pending.pop() {
+            let own = &mut samples[start..end];
+            let family = |sample: &Sample| self.growth.labels[sample.row as usize];
+            votes.clear();
+            sizes.clear();
+            for run in own.chunk_by(|a, b| family(a) == family(b)) {
+                votes.push((family(&run[0]), run.iter().map(|sample| u32::from(sample.weight)).sum::<u32>()));
+                sizes.push(run.len());
             }
-            let mut before = 0;
-            for (&(_, weight), &end) in node.votes.iter().zip(&node.ends) {
-                let moved = i64::from(node.codes[end - 1] - std::mem::replace(&mut before, node.codes[end - 1]));
-                left.add(weight.into(), -moved);
-                right.add(0, moved);
+            let weight: u32 = votes.iter().map(|&(_, weight)| weight).sum();
+            let node = Node { samples: own, votes: &votes, sizes: &sizes, weight: weight as f32 };
+            let found = (votes.len() > 1 && weight / 2 >= self.growth.min_leaf)
+                .then(|| dispatch!(level, simd => self.choose(simd, &node, &mut order, &uniforms, &mut rng)));
+            let Some(Cut { bundle, lane, value, .. }) = found.flatten() else {
+                builder.leaf(&votes);
+                continue;
+            };
+            builder.split(self.columns[lane * bundles + bundle], value);
+            let lines = self.bundle(bundle);
+            let middle = start + partition(own, &mut spare, |row| lines[row].0[lane] <= value);
+            pending.extend([(middle, end), (start, middle)]);
+        }
+        builder.finish().expect("every split was given two children")
+    }
+
+    /// The purest cut among the drawn columns. As in scikit-learn, a constant column counts as drawn,
+    /// and drawing goes on until one can be cut. `order` is a permutation of the bundles.
+    #[inline(always)]
+    fn choose<S: Simd>(
+        &self,
+        simd: S,
+        node: &Node,
+        order: &mut [usize],
+        uniforms: &[f32],
+        rng: &mut Rng,
+    ) -> Option<Cut> {
+        let (mut best, mut wanted) = (None::<Cut>, self.growth.tries);
+        let (bundles, width) = (order.len(), self.columns.len());
+        let (least_lanes, fuller) = (width / bundles, width % bundles);
+        for drawn in 0..bundles {
+            if wanted == 0 && best.is_some() {
+                break;
+            }
+            order.swap(drawn, rng.random_range(drawn..bundles));
+            let bundle = order[drawn];
+            let lanes = least_lanes + usize::from(bundle < fuller);
+            let taken = lanes.min(wanted);
+            wanted -= taken;
+            let shares = f32x16::from_slice(simd, &uniforms[rng.random_range(0..UNIFORMS)..][..LANES]);
+            let Some((values, mut purities)) = self.cuts(simd, node, self.bundle(bundle), shares) else { continue };
+            if taken < lanes {
+                let mask = mask32x16::from_bitmask(simd, some_lanes(taken, lanes, rng));
+                let few = mask.select(purities, f32x16::splat(simd, 0.0));
+                if best.is_some() || few.reduce_max() > 0.0 {
+                    purities = few;
+                }
+            }
+            let purity = purities.reduce_max();
+            if purity > best.map_or(0.0, |cut| cut.purity) {
+                // Small nodes have many equally pure cuts, and no lane may be favoured.
+                let (purest, turn) = (purities.simd_eq(purity).to_bitmask() as u16, rng.random_range(0..LANES as u32));
+                let lane = (purest.rotate_right(turn).trailing_zeros() + turn) as usize % LANES;
+                best = Some(Cut { bundle, lane, value: values.as_slice()[lane], purity });
             }
         }
-        node.beats(left, right, to_beat).then(|| Cut { level, value, purity: left.purity() + right.purity() })
+        best
     }
+
+    /// Each lane's cut, at its share of the node's range, and the cut's purity: the sum over both sides of
+    /// `Σ weight(family)² / Σ weight(family)`, or 0 if a side is too small. `None` if every lane is constant.
+    #[inline(always)]
+    fn cuts<S: Simd>(&self, simd: S, node: &Node, lines: &[Line], shares: f32x16<S>) -> Option<(f32x16<S>, f32x16<S>)> {
+        let (mut low, mut high) = (f32x16::splat(simd, f32::MAX), f32x16::splat(simd, f32::MIN));
+        for sample in node.samples {
+            let values = f32x16::load_array_ref(simd, &lines[sample.row as usize].0);
+            (low, high) = (low.min(values), high.max(values));
+        }
+        if !low.simd_lt(high).any_true() {
+            return None;
+        }
+        // Unlike `high - low`, neither product can overflow.
+        let cuts = (low * (f32x16::splat(simd, 1.0) - shares) + high * shares).max(low);
+        let cuts = cuts.simd_lt(high).select(cuts, low);
+        let zero = f32x16::splat(simd, 0.0);
+        let (mut left, mut left_squares, mut right_squares) = (zero, zero, zero);
+        let mut rest = node.samples;
+        for (&(_, weight), &size) in node.votes.iter().zip(node.sizes) {
+            let own;
+            (own, rest) = rest.split_at(size);
+            let mut went_left = zero;
+            for sample in own {
+                let values = f32x16::load_array_ref(simd, &lines[sample.row as usize].0);
+                went_left += values.simd_le(cuts).select(f32x16::splat(simd, sample.weight.into()), zero);
+            }
+            let went_right = f32x16::splat(simd, weight as f32) - went_left;
+            left += went_left;
+            left_squares += went_left * went_left;
+            right_squares += went_right * went_right;
+        }
+        let right = f32x16::splat(simd, node.weight) - left;
+        let large_enough = left.min(right).simd_ge(self.growth.min_leaf as f32);
+        Some((cuts, large_enough.select(left_squares / left + right_squares / right, zero)))
+    }
+}
+
+/// A bit mask of `count` of the first `lanes` lanes, drawn by Floyd's algorithm.
+fn some_lanes(count: usize, lanes: usize, rng: &mut Rng) -> u64 {
+    (lanes - count..lanes).fold(0, |mask, last| {
+        let lane = 1 << rng.random_range(0..=last);
+        mask | if mask & lane == 0 { lane } else { 1 << last }
+    })
 }
 
 #[test]
-fn codes_keep_the_order_and_the_value() {
-    let values = [f32::MIN, -1.5, -1e-45, 0.0, 1e-45, 2.0, f32::MAX];
-    assert!(values.map(code_of).is_sorted_by(|a, b| a < b));
-    assert_eq!(values.map(code_of).map(value_of), values);
+fn every_lane_is_drawn_equally_often() {
+    let mut rng = kinless_core::Seed(0).rng();
+    let masks: Vec<u64> = (0..4000).map(|_| some_lanes(3, 12, &mut rng)).collect();
+    assert!(masks.iter().all(|mask| mask.count_ones() == 3 && mask >> 12 == 0));
+    assert!((0..12).all(|lane| masks.iter().filter(|&mask| mask >> lane & 1 == 1).count().abs_diff(1000) < 100));
 }

@@ -1,16 +1,15 @@
-//! Synthetic rows for the space between families.
+//! Blends: synthetic rows midway between two rows of different families.
 //!
-//! Trees hand every point to some family, however far it is from all of them. Midpoints of rows from two families,
-//! grown as a class of their own, take that space back: the votes that they win go to no family.
+//! Trees hand every point to some family, however far it is from all of them. Blends, grown as a class of their own,
+//! take that space back: the votes that they win go to no family.
 
 use kinless_core::{Family, Seed};
 use ndarray::Array2;
 use rand::RngExt;
 
-/// Appends `count` midpoints to `values`, which is `[labels.len(), width]`, and `class` to `labels` for each.
-pub(super) fn append(values: &mut Array2<f32>, labels: &mut Vec<Family>, count: usize, class: Family, seed: Seed) {
-    let mut order: Vec<usize> = (0..labels.len()).collect();
-    order.sort_by_key(|&row| labels[row]);
+/// Appends `count` blends to `values`, which is `[labels.len(), width]`, and `class` to `labels` for each.
+pub(crate) fn append(values: &mut Array2<f32>, labels: &mut Vec<Family>, count: usize, class: Family, seed: Seed) {
+    let order = crate::by_family(labels);
     let mut rng = seed.rng();
     values.reserve_rows(count).expect("the blends are a small multiple of the rows");
     for _ in 0..count {

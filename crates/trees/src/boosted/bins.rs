@@ -1,0 +1,101 @@
+//! Each column's values, sorted into a few ranges that hold about equally many training rows.
+
+use std::ops::Range;
+
+use kinless_core::packed::Floats;
+use kinless_core::{Family, Seed};
+use ndarray::{Array2, ArrayView2, Axis};
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::{by_family, midway};
+
+/// The most rows that place the edges.
+const MOST_ROWS: usize = 8192;
+/// Rows that are binned or transposed together.
+const TILE: usize = 256;
+
+/// Each column's rising edges. A value's bin is the number of edges below it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Bins(Vec<Floats>);
+
+impl Bins {
+    pub fn fit(values: ArrayView2<f32>, most: usize, seed: Seed) -> Self {
+        let mut rows: Vec<usize> = (0..values.nrows()).collect();
+        rows.shuffle(&mut seed.rng());
+        rows.truncate(MOST_ROWS);
+        rows.sort_unstable();
+        let column = |column| Floats(edges(rows.iter().map(|&row| values[[row, column]]).collect(), most));
+        Self((0..values.ncols()).into_par_iter().map(column).collect())
+    }
+
+    /// Whether these are the bins of `width` columns.
+    pub fn suit(&self, width: usize) -> bool {
+        self.0.len() == width && self.0.iter().all(|edges| edges.0.len() < 256)
+    }
+
+    /// The bins of `values`, as `[columns, rows]`.
+    pub fn columns(&self, values: ArrayView2<f32>) -> Array2<u8> {
+        let bin = |(column, row): (usize, usize)| {
+            let value = values[[row, column]];
+            self.0[column].0.partition_point(|&edge| edge < value) as u8
+        };
+        Array2::from_shape_fn((values.ncols(), values.nrows()), bin)
+    }
+}
+
+/// At most `most - 1` edges. A value never spans two bins, and each has its own while bins are left for all.
+fn edges(mut values: Vec<f32>, most: usize) -> Vec<f32> {
+    values.sort_unstable_by(f32::total_cmp);
+    let runs: Vec<&[f32]> = values.chunk_by(|a, b| a == b).collect();
+    let (mut edges, mut unplaced, mut held) = (Vec::new(), values.len(), 0);
+    for (index, pair) in runs.windows(2).enumerate() {
+        let bins_left = most - edges.len();
+        held += pair[0].len();
+        if bins_left > 1 && (runs.len() - index <= bins_left || held.max(pair[1].len()) * bins_left >= unplaced) {
+            edges.push(midway(pair[0][0], pair[1][0]));
+            unplaced -= std::mem::take(&mut held);
+        }
+    }
+    edges
+}
+
+/// The training rows' bins, in order of family.
+pub(super) struct Binned {
+    /// `[rows, columns]`, for histograms of a few rows.
+    pub by_row: Array2<u8>,
+    /// `[columns, rows]`, for sending every row down a tree.
+    pub by_column: Array2<u8>,
+    /// The columns that vary, each with its number of bins.
+    pub varying: Vec<(usize, usize)>,
+    labels: Vec<Family>,
+}
+
+impl Binned {
+    pub fn new(bins: &Bins, values: Array2<f32>, labels: &[Family]) -> Self {
+        let order = by_family(labels);
+        let (mut by_row, mut by_column) = (Array2::zeros(values.dim()), Array2::zeros(values.t().dim()));
+        let tiles = by_row.axis_chunks_iter_mut(Axis(0), TILE).zip(by_column.axis_chunks_iter_mut(Axis(1), TILE));
+        Vec::from_iter(tiles).into_par_iter().zip(order.par_chunks(TILE)).for_each(|(mut tile, rows)| {
+            let columns = bins.columns(values.select(Axis(0), rows).view());
+            tile.0.assign(&columns.t());
+            tile.1.assign(&columns);
+        });
+        let sizes = bins.0.iter().map(|edges| edges.0.len() + 1).enumerate();
+        let varying = sizes.filter(|&(_, size)| size > 1).collect();
+        Self { by_row, by_column, varying, labels: order.iter().map(|&row| labels[row]).collect() }
+    }
+
+    pub fn rows_of(&self, family: Family) -> Range<usize> {
+        self.labels.partition_point(|&it| it < family)..self.labels.partition_point(|&it| it <= family)
+    }
+}
+
+#[test]
+fn edges_share_the_rows_evenly_and_keep_rare_values_apart_while_they_can() {
+    assert_eq!(edges((0..100).map(|it| it as f32).collect(), 4), [24.5, 49.5, 74.5]);
+    assert_eq!(edges([vec![0.0; 90], vec![-0.0, 1.0, 3.0]].concat(), 4), [0.5, 2.0]);
+    assert_eq!(edges([vec![0.0; 90], (1..=9).map(|it| it as f32).collect()].concat(), 4), [0.5, 3.5, 6.5]);
+    assert_eq!(edges(vec![7.0; 5], 4), [0.0; 0]);
+}
