@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use mock::{Mock, Request, says};
 use serde_json::json;
+use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128};
 
 use crate::desk::{DATA, Desk, Said, assert_says, exits, rows};
 use crate::samples::{self, FAMILIES};
@@ -120,4 +121,26 @@ fn a_saved_model_sends_samples_only_where_its_user_says() {
         assert_says(&at(&ours, &desk, 1, "predict forged new.csv").err, &[key]);
     }
     assert_eq!((theirs.requests().len(), ours.requests().len()), (asked, 3));
+}
+
+/// The entries are spelt out here as the first release wrote them, so that no change to a cache or a request orphans them.
+#[test]
+fn replies_that_were_paid_for_are_never_asked_for_again() {
+    let method = "[[method]]\nkind = 'llm'\nmodel = 'keen'\nprompt = { system = '', user = '{sample}' }\n";
+    let (desk, endpoint, mut data) = (Desk::new(&[DATA, method]), endpoint(), "id,family,text\n".to_owned());
+    for (row, family) in FAMILIES.into_iter().cycle().take(300).enumerate() {
+        data += &format!("{row},{family},text {row}\n");
+        let messages = format!(r#"[{{"role":"user","content":"\"text {row}\""}}]"#);
+        let request = format!(r#"{{"model":"keen","messages":{messages},"max_tokens":16,"temperature":0}}"#);
+        let key = format!("{:032x}", xxh3_128(format!("{}/chat/completions\n{request}", endpoint.url()).as_bytes()));
+        // A MessagePack string of three bytes, and its checksum.
+        let reply = [&[0xa3], family.as_bytes()].concat();
+        let checksum = xxh3_64_with_seed(&reply, xxh3_128(key.as_bytes()) as u64).to_le_bytes();
+        let folder = format!("cache/kinless/replies/2/chat/{}", &key[..2]);
+        std::fs::create_dir_all(desk.path(&folder)).unwrap();
+        desk.write(&format!("{folder}/{key}"), [&reply[..], &checksum].concat());
+    }
+    desk.write("data.csv", data);
+    at(&endpoint, &desk, 0, "run e.toml --out out --no-cache");
+    assert_eq!((endpoint.requests().len(), desk.rows("out/results.csv")[0]["c_acc"].as_str()), (0, "100"));
 }

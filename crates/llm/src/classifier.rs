@@ -1,5 +1,6 @@
 //! One language model that names a family, without training.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kinless_core::{
@@ -15,8 +16,13 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::client::{Client, Limits};
 use crate::endpoint::{self, Endpoint};
+use crate::gate::lock;
 use crate::prompt::{Prompt, Question};
+use crate::reply::Ending;
 use crate::summary::summary;
+
+/// A model is given up once this many replies were cut off before an answer, and they are most of its replies.
+const CUT_REPLIES: usize = 16;
 
 /// These settings are part of a saved model, which may come from a stranger. None of them may ever hold an address, a
 /// path, a variable's whole name or free fields for the request.
@@ -34,7 +40,7 @@ pub(crate) struct Llm {
     prompt: Prompt,
     /// Characters of a sample that the model sees, up to 1,000,000.
     max_chars: usize,
-    /// The longest reply, in tokens.
+    /// The longest reply, in tokens. A model that thinks first needs thousands.
     max_tokens: u32,
     /// For a reasoning model that refuses `max_tokens` and `temperature`: send only `max_completion_tokens`.
     reasoning: bool,
@@ -139,8 +145,11 @@ struct Ready {
     client: Client,
 }
 
+/// The family that a reply names, or else how it ended.
+type Answer = Result<usize, Ending>;
+
 impl Ready {
-    fn answer(&self, inputs: &Inputs, row: usize) -> Result<Option<usize>> {
+    fn answer(&self, inputs: &Inputs, row: usize) -> Result<Answer> {
         let Llm { model, max_chars, max_tokens, reasoning, .. } = &self.settings;
         let messages = self.question.messages(&summary(inputs, row, *max_chars)?);
         let request = match reasoning {
@@ -149,15 +158,29 @@ impl Ready {
         };
         let reply =
             self.client.reply(&request.to_string()).map_err(|error| Error::failed(format!("{model}: {error}")))?;
-        Ok(self.question.answer(&reply))
+        Ok(self.question.answer(&reply.text).ok_or(reply.ending))
     }
 
     /// Each row with its answer, in no order. The first failure stops every worker before its next row.
-    fn answers(&self, inputs: &Inputs) -> Result<Vec<(usize, Option<usize>)>> {
-        let (next, rows) = (AtomicUsize::new(0), inputs.len());
+    fn answers(&self, inputs: &Inputs) -> Result<Vec<(usize, Answer)>> {
+        let (next, rows, counts) = (AtomicUsize::new(0), inputs.len(), Mutex::new((0, 0)));
+        let ask = |row| {
+            let answer = self.answer(inputs, row)?;
+            let (replies, cut) = &mut *lock(&counts);
+            (*replies, *cut) = (*replies + 1, *cut + usize::from(answer == Err(Ending::Cut)));
+            // Waiting for the last row would pay for every sample, to learn nothing.
+            if *cut >= CUT_REPLIES && (*cut == *replies || *cut * 2 > rows) {
+                let Llm { model, max_tokens, .. } = &self.settings;
+                return Err(Error::failed(format!(
+                    "{model}: {cut} of {replies} replies reached `max_tokens` ({max_tokens}) before an answer; raise \
+                     it, to thousands for a model that thinks first"
+                )));
+            }
+            Ok((row, answer))
+        };
         let work = || -> Result<Vec<_>> {
             let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&row| row < rows);
-            let answers = taken.map(|row| Ok((row, self.answer(inputs, row)?)));
+            let answers = taken.map(ask);
             answers.collect::<Result<_>>().inspect_err(|_| next.store(rows, Ordering::Relaxed))
         };
         // These threads mostly wait, so they stay out of the pool that does the arithmetic.
@@ -176,17 +199,21 @@ impl Model for Ready {
         let (rows, families, model) = (inputs.len(), self.families.len(), &self.settings.model);
         tracing::info!("asking {model} at {} about {rows} samples", self.client.endpoint());
         let mut logits = Array2::from_elem((rows, families), log_share(1.0 / families as f64));
-        let mut abstentions = rows;
-        for (row, answer) in self.answers(inputs)? {
-            let Some(family) = answer else { continue };
+        let answers = self.answers(inputs)?;
+        for &(row, answer) in &answers {
+            let Ok(family) = answer else { continue };
             logits.row_mut(row).fill(log_share(0.0));
             logits[[row, family]] = log_share(1.0);
-            abstentions -= 1;
         }
-        if abstentions > 0 {
-            tracing::warn!(
-                "{model} abstained on {abstentions} of {rows} samples: its reply was no known family's name"
-            );
+        for (ending, why) in [
+            (Ending::Whole, "its reply was no known family's name"),
+            (Ending::Cut, "its reply reached `max_tokens` before an answer"),
+            (Ending::Filtered, "the service's content filter refused them"),
+        ] {
+            let abstentions = answers.iter().filter(|(_, answer)| *answer == Err(ending)).count();
+            if abstentions > 0 {
+                tracing::warn!("{model} abstained on {abstentions} of {rows} samples: {why}");
+            }
         }
         Ok(Outputs { logits, ..Outputs::default() })
     }

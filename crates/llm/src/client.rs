@@ -14,8 +14,10 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::endpoint::Endpoint;
 use crate::gate::Gate;
+use crate::reply::{Ending, Reply, error_message};
 
-/// Replies are paid for, so this folder and the layout of its entries never change.
+/// Replies are paid for, so this folder and the layout of its entries never change. An entry is the reply's text;
+/// one that did not end by itself has a second entry that says why.
 const REPLIES: &str = "2/chat";
 
 /// Far above any reply to one question.
@@ -79,11 +81,14 @@ impl Client {
         &self.endpoint
     }
 
-    /// The text that the endpoint answers the JSON `request` with.
-    pub(crate) fn reply(&self, request: &str) -> Result<String> {
+    /// What the endpoint answers the JSON `request` with.
+    pub(crate) fn reply(&self, request: &str) -> Result<Reply> {
         let hash = xxh3_128(format!("{}\n{request}", self.endpoint.uri).as_bytes());
-        let key = format!("{hash:032x}");
-        let cached = || self.cache.as_ref()?.get(&key);
+        let (key, ending) = (format!("{hash:032x}"), format!("{hash:032x}-ending"));
+        let cached = || {
+            let cache = self.cache.as_ref()?;
+            Some(Reply { text: cache.get(&key)?, ending: cache.get(&ending).unwrap_or_default() })
+        };
         if let Some(reply) = cached() {
             return Ok(reply);
         }
@@ -93,11 +98,16 @@ impl Client {
             return Ok(reply);
         }
         let reply = self.persist(request)?;
-        self.cache.iter().for_each(|cache| cache.put(&key, &reply));
+        if let Some(cache) = &self.cache {
+            if reply.ending != Ending::Whole {
+                cache.put(&ending, &reply.ending);
+            }
+            cache.put(&key, &reply.text);
+        }
         Ok(reply)
     }
 
-    fn persist(&self, request: &str) -> Result<String> {
+    fn persist(&self, request: &str) -> Result<Reply> {
         let mut retried = 0;
         let why = loop {
             self.gate.wait_out_pause();
@@ -122,7 +132,7 @@ impl Client {
         Err(Error::failed(format!("no reply from {}: {why}", self.endpoint)))
     }
 
-    fn attempt(&self, request: &str) -> Result<String, Fault> {
+    fn attempt(&self, request: &str) -> Result<Reply, Fault> {
         let broken = |error: ureq::Error| Fault::Passing(self.quote(&error.to_string()), None);
         let mut post = self.agent.post(&self.endpoint.uri).content_type("application/json");
         if let Some(authorization) = &self.endpoint.authorization {
@@ -130,12 +140,17 @@ impl Client {
         }
         let mut response = post.send(request).map_err(broken)?;
         let (status, body) = (response.status(), response.body_mut().with_config().limit(MOST_BYTES).read_to_vec());
+        let body = body.map(|bytes| serde_json::from_slice::<Value>(&bytes).unwrap_or_default());
         if status.is_success() {
-            let reply = content(&body.map_err(broken)?);
+            let reply = Reply::of_completion(&body.map_err(broken)?);
             let reply = reply.ok_or_else(|| Fault::Passing("its answer is no chat completion".into(), None))?;
-            return Ok(self.endpoint.redact(&reply));
+            return Ok(Reply { text: self.endpoint.redact(&reply.text), ..reply });
         }
-        let why = format!("status {status}{}", self.explain(status, &body.unwrap_or_default()));
+        let body = body.unwrap_or_default();
+        if let Some(reply) = Reply::of_refusal(&body).filter(|_| status == StatusCode::BAD_REQUEST) {
+            return Ok(reply);
+        }
+        let why = format!("status {status}{}", self.explain(status, &body));
         if status.is_server_error() || [StatusCode::REQUEST_TIMEOUT, StatusCode::TOO_MANY_REQUESTS].contains(&status) {
             let asked = response.headers().get(RETRY_AFTER).and_then(|value| retry_after(value.to_str().ok()?));
             return Err(Fault::Passing(why, asked));
@@ -144,7 +159,7 @@ impl Client {
     }
 
     /// What follows a failed status in a message.
-    fn explain(&self, status: StatusCode, body: &[u8]) -> String {
+    fn explain(&self, status: StatusCode, body: &Value) -> String {
         if status.is_redirection() {
             return "; redirects are not followed, so give the final address".into();
         }
@@ -152,29 +167,12 @@ impl Client {
         if [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN].contains(&status) {
             return format!("; check {}", self.endpoint.key_variable);
         }
-        let body: Value = serde_json::from_slice(body).unwrap_or_default();
-        let places = [&body["error"]["message"], &body["error"], &body["message"], &body["detail"]];
-        places
-            .into_iter()
-            .find_map(Value::as_str)
-            .map(|message| format!(": {}", self.quote(message)))
-            .unwrap_or_default()
+        error_message(body).map(|message| format!(": {}", self.quote(message))).unwrap_or_default()
     }
 
     /// Another program's words, made fit for a log.
     fn quote(&self, text: &str) -> String {
         self.endpoint.redact(text).chars().take(QUOTED).map(|it| if it.is_control() { ' ' } else { it }).collect()
-    }
-}
-
-/// The first choice's text, which is empty if the model refused or said nothing.
-fn content(body: &[u8]) -> Option<String> {
-    let body: Value = serde_json::from_slice(body).ok()?;
-    match body["choices"][0]["message"].as_object()?.get("content") {
-        Some(Value::String(text)) => Some(text.clone()),
-        Some(Value::Array(parts)) => Some(parts.iter().filter_map(|part| part["text"].as_str()).collect()),
-        Some(Value::Null) | None => Some(String::new()),
-        Some(_) => None,
     }
 }
 

@@ -12,6 +12,7 @@ mod client;
 mod endpoint;
 mod gate;
 mod prompt;
+mod reply;
 mod summary;
 
 use kinless_core::{Classifier, Registry};

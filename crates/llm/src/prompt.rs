@@ -74,10 +74,8 @@ impl Question {
     ///
     /// A name inside a sentence is no answer: the sentence may deny it, or repeat the sample.
     pub(crate) fn answer(&self, reply: &str) -> Option<usize> {
-        let mut reply = reply.trim_start();
-        if reply.starts_with("<think>") {
-            reply = reply.rsplit_once("</think>")?.1.trim_start();
-        }
+        // Some chat templates open the thought themselves, so a reply may hold only its end.
+        let reply = reply.rsplit_once("</think>").map_or(reply, |(_, after)| after).trim_start();
         let line = reply.lines().next()?.trim_end().to_lowercase();
         let bare = line.trim_matches(['"', '\'', '`', '*', '.', ' ']);
         self.answers.get(&line).or_else(|| self.answers.get(bare)).copied()

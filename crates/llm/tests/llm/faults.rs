@@ -60,6 +60,7 @@ fn a_refusal_ends_the_trial_at_once_and_never_shows_the_key() {
     for (refusal, words) in [
         (response(400, &[], &echo), "bad [2J (key)"),
         (response(401, &[], r#"{"error": "sk-0123*** is wrong"}"#), "_KEY"),
+        (response(400, &[], r#"[{"error": {"code": 400, "message": "as Gemini says it"}}]"#), "as Gemini says it"),
         (response(404, &[], r#"{"detail": "no such model"}"#), "no such model"),
         (response(429, &["Retry-After: 86400"], ""), "asks to wait 86400 s"),
         (response(302, &[&location], ""), "redirects are not followed"),
@@ -72,6 +73,34 @@ fn a_refusal_ends_the_trial_at_once_and_never_shows_the_key() {
         assert!(requests[0].head.contains(&format!("Bearer {KEY}")));
     }
     assert!(elsewhere.requests().is_empty());
+}
+
+#[test]
+fn a_content_filter_costs_only_the_sample_that_it_refuses() {
+    let (answers, requests) = ask("", &texts(&["fine", "prompt", "reply"]), |request| match &*request.sample() {
+        "prompt" => response(400, &[], r#"{"error": {"param": "prompt", "code": "content_filter", "status": 400}}"#),
+        "reply" => response(200, &[], r#"{"choices": [{"finish_reason": "content_filter"}]}"#),
+        _ => says("Trojan"),
+    });
+    assert_eq!((answers.unwrap(), requests.len()), (vec![Some(1), None, None], 3));
+}
+
+#[test]
+fn a_model_that_spends_its_tokens_on_thinking_fails_early_and_a_few_cut_replies_abstain() {
+    let cut = |content: &str| {
+        response(200, &[], &format!(r#"{{"choices": [{{"finish_reason": "length", "message": {content}}}]}}"#))
+    };
+    for message in [r#"{"role": "assistant"}"#, r#"{"content": ""}"#, r#"{"content": "Okay, so the imports"}"#] {
+        let (answers, requests) = ask("concurrency = 1", &numbered(0..500), move |_| cut(message));
+        assert!(answers.unwrap_err().to_string().contains("reached `max_tokens` (16)"));
+        assert_eq!(requests.len(), 16);
+    }
+    let (answers, _) = ask("concurrency = 1", &numbered(0..60), move |request| match request.number % 3 {
+        0 => cut(r#"{"content": null}"#),
+        1 => cut(r#"{"content": "Trojan\nBecause it"}"#),
+        _ => says("Adware"),
+    });
+    assert_eq!(answers.unwrap(), [None, Some(1), Some(0)].repeat(20));
 }
 
 #[test]

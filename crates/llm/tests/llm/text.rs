@@ -16,6 +16,8 @@ fn only_a_known_familys_name_is_an_answer() {
         ("WORMS", Some(2)),
         ("<think>Adware?</think>\nTrojan", Some(1)),
         ("<think>\nAdware", None),
+        // DeepSeek-R1's chat template writes the opening tag itself.
+        ("Adware\nseems wrong.\n</think>\n\nTrojan", Some(1)),
         ("It is not a Trojan", None),
         ("Adware, Trojan", None),
         ("Trojans are", None),
