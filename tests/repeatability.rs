@@ -90,8 +90,12 @@ fn every_change_that_matters_is_noticed() {
     assert_says(&refusal(&["split.test=0.3"]), &["seed or splits"]);
     assert_says(&refusal(&["method.trees.threshold.accept=0.9"]), &["methods"]);
     assert_says(&refusal(&["data.ignore_columns=['x0']"]), &["data"]);
+    // The tests are another program than `kinless`.
+    assert_says(&desk.exits(2, "run e.toml --out out").err, &["changed: build of kinless)"]);
+
+    desk.exits(1, "run e.toml");
     desk.write("mine.sh", "exit 2");
-    assert_says(&refusal(&[]), &["files that its methods name"]);
+    assert_says(&desk.exits(1, "run e.toml").err, &["1 trials run again, since"]);
 }
 
 #[test]

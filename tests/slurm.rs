@@ -81,3 +81,29 @@ fn without_slurm_the_message_names_sbatch() {
     let desk = Desk::new(&[DATA, TREES]);
     assert_says(&exits(1, desk.command("run e.toml --slurm").env("PATH", desk.path("empty"))).err, &["sbatch", "PATH"]);
 }
+
+/// Stands in for the sbatch of a site whose partition `gpu` takes only jobs that ask for a GPU, and whose `cpu` has none.
+const SBATCH: &str = r#"#!/bin/sh
+case "$*" in
+*--partition=gpu*--gres=gpu:* | *--partition=cpu*--cpus-per-task=1\ --dependency*) echo "$*" >>../submitted; echo "7$(wc -l <../submitted);site" ;;
+*) echo "sbatch: error: you may not submit a job not requesting GPUs in a GPU partition" >&2; exit 1 ;;
+esac"#;
+
+#[test]
+fn the_report_is_a_job_that_a_gpu_partition_takes() {
+    let desk = Desk::new(&[DATA, TREES, "[slurm]\npartition = 'gpu'\ngpus = 1\ncpus = 4\n"]);
+    // Written by another process: a file that this one has open for writing could not be run.
+    exits(0, desk.tool("sh").args(["-c", "printf %s \"$0\" >sbatch; chmod +x sbatch", SBATCH]));
+    let path = format!("{}:/usr/bin:/bin", desk.path(".").display());
+    let submit =
+        |status, more| exits(status, desk.command(&format!("run e.toml --slurm --out out {more}")).env("PATH", &path));
+    assert_says(&submit(0, "").out, &["trials as job 71", "report as job 72"]);
+    submit(0, "--set slurm.report_partition=cpu");
+    let submitted = desk.read("submitted");
+    assert_eq!(Vec::from_iter(submitted.lines().map(|job| job.contains("--gres=gpu:1"))), [true, true, true, false]);
+
+    let refused = submit(1, "--set slurm.report_partition=gpu").err;
+    assert_says(&refused, &["Slurm refused merge.sh", "go on as job 75", "kinless merge"]);
+    assert_says(&submit(2, "--set slurm.memory=20M").err, &["needs about"]);
+    assert_eq!(desk.read("submitted").lines().count(), 5);
+}

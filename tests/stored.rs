@@ -12,7 +12,7 @@ use crate::desk::{Desk, below, project};
 /// Other processors round a network's sums differently, and some detectors magnify that.
 const TOLERANCE: f64 = 2e-3;
 
-fn format_1() -> Desk {
+pub fn format_1() -> Desk {
     let desk = Desk::new(&[]);
     let archive = File::open(project().join("tests/stored/format-1.zip")).unwrap();
     zip::ZipArchive::new(archive).unwrap().extract(desk.path(".")).unwrap();

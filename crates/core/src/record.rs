@@ -130,6 +130,9 @@ pub struct Cost {
     pub model_mb: Option<f64>,
     /// Peak resident megabytes of the process while the trial ran.
     pub peak_mb: Option<f64>,
+    /// The most megabytes that the process held on the trial's GPU while it ran.
+    #[serde(default)]
+    pub gpu_peak_mb: Option<f64>,
 }
 
 /// One detector's result in a trial.

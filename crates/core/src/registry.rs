@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
@@ -127,6 +127,8 @@ type Builder<K> = Box<dyn Fn(Table, &Registry) -> Result<(Box<K>, Table)> + Send
 pub struct Registry {
     entries: Vec<Entry>,
     origin: Origin,
+    /// Where [`Registry::depends_on`] leaves its fingerprints, while anyone collects them.
+    fingerprints: Option<Arc<Mutex<Vec<String>>>>,
 }
 
 /// Where the settings come from that a registry builds.
@@ -189,6 +191,21 @@ impl Registry {
     /// Whether it builds a saved model's settings, which may come from a stranger and must never lead to running code.
     pub fn builds_saved(&self) -> bool {
         self.origin == Origin::SavedModel
+    }
+
+    /// For a component that is being built, and whose results depend on more than its settings, such as a user's code.
+    /// When the `fingerprint` changes, a run's trials that use the component run again.
+    pub fn depends_on(&self, fingerprint: impl Into<String>) {
+        if let Some(all) = &self.fingerprints {
+            all.lock().expect("no holder panics").push(fingerprint.into());
+        }
+    }
+
+    /// What `build` returns, with the fingerprints of all the components that it built.
+    pub fn with_fingerprints<T>(&self, build: impl FnOnce(&Self) -> Result<T>) -> Result<(T, Vec<String>)> {
+        let all = Arc::new(Mutex::new(Vec::new()));
+        let built = build(&Self { fingerprints: Some(all.clone()), ..self.clone() })?;
+        Ok((built, all.lock().expect("no holder panics").clone()))
     }
 
     /// Every component, in the order of registration.

@@ -1,7 +1,14 @@
 //! Experiment files, plans, run folders and Slurm.
+//!
+//! ```text
+//! file -> Experiment -> plan (data, draws, trials) -> folder -> trials side by side -> results and report
+//! ```
 
 mod experiment;
 mod run;
 
 pub use experiment::{DATA_PRESETS, Experiment, Settings, SlurmSettings};
-pub use run::{Finished, PlannedRow, RunOptions, Submitted, dry_run, merge, read_run, run, run_task, submit};
+pub use run::{
+    Finished, Import, OnProgress, PlannedRow, Progress, RunOptions, Stage, Submitted, dry_run, import, merge,
+    parse_size, read_run, run, run_task, set_program, show_size, submit,
+};

@@ -18,7 +18,7 @@ pub mod python;
 
 pub use cli::{main, main_with};
 pub use kinless_core::{self as core, Error, Registry, Result, VERSION};
-pub use kinless_experiment::{Experiment, Finished, RunOptions, read_run, run};
+pub use kinless_experiment::{Experiment, Finished, Import, Progress, RunOptions, Stage, import, read_run, run};
 pub use kinless_method::model::{Finding, Neighbour, PredictOptions};
 pub use {
     kinless_data as data, kinless_detect as detect, kinless_eval as eval, kinless_llm as llm, kinless_models as models,

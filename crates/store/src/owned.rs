@@ -73,7 +73,10 @@ impl Owned {
             Ok(_) if self.lists(name) => "was changed after kinless wrote it",
             Ok(_) => &format!("exists, and `kinless {}` did not write it", self.command),
         };
-        Err(Error::settings(format!("{} {why}, so it is not replaced; move it, or choose another --out", path.display())))
+        Err(Error::settings(format!(
+            "{} {why}, so it is not replaced; move it, or choose another --out",
+            path.display()
+        )))
     }
 
     /// Creates or replaces `name` with the file that `save` leaves at the path that it is given, whole or not at all.

@@ -10,8 +10,8 @@ use kinless_method::method::{self, Method, suffix};
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use super::source::{pick, set};
-use super::{Scenario, read_settings};
+use super::keys::{pick, set};
+use super::settings::{Scenario, read_settings};
 
 /// Far above a real study; a slip that multiplies the grid is refused at once.
 const MAX_COMBINATIONS: usize = 10_000;
@@ -84,14 +84,14 @@ impl Sweep {
         Ok(Self { axes, choose, choose_as_written })
     }
 
-    /// The checked variants of the method at `place`.
+    /// The checked variants of the method at `place`, each with the fingerprints of its components.
     pub(super) fn variants(
         &self,
         own: &Table,
         place: usize,
         folder: &Path,
         registry: &Registry,
-    ) -> Result<Vec<Method>> {
+    ) -> Result<Vec<(Method, Vec<String>)>> {
         let (detector_axes, training_axes): (Vec<&Axis>, Vec<&Axis>) = self
             .axes
             .iter()
@@ -128,7 +128,7 @@ impl Sweep {
             if table.get("name").is_none_or(Value::is_str) {
                 table.insert("name".into(), format!("{name}{}", suffix(point)).into());
             }
-            Method::new(table, place, folder, registry)
+            registry.with_fingerprints(|registry| Method::new(table, place, folder, registry))
         };
         let variants: Result<_> = grid(&training_axes).into_iter().map(variant).collect();
         variants.map_err(|error| self.blame(Some(place), error.under(place).under("method")))

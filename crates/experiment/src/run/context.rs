@@ -1,71 +1,95 @@
-//! What a running trial gets from its surroundings: a device, a progress bar and checkpoints.
+//! What a running trial gets from its surroundings: a device, threads, memory, a progress bar and checkpoints.
 
-use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
-use kinless_core::{Archive, Context, Result, Seed};
+use indicatif::ProgressBar;
+use kinless_core::{Algebra, Archive, Context, Result, Seed};
 
 use super::folder::Folder;
-use super::plan::{Plan, PlannedTrial};
-use kinless_store::archive_file;
+use super::options::RunOptions;
+use super::plan::PlannedTrial;
+use super::progress::Display;
 
 /// Checkpoints are at least this far apart, and further if they would take over 2% of the time.
 const INTERVAL: Duration = Duration::from_secs(3);
 
-pub(super) struct TrialContext {
+/// What all trials of a run share.
+#[derive(Clone, Copy)]
+pub(super) struct Surroundings<'a> {
+    pub(super) folder: &'a Folder,
+    pub(super) options: &'a RunOptions,
+    pub(super) display: &'a Display,
+}
+
+pub(super) struct TrialContext<'a> {
+    around: Surroundings<'a>,
+    trial: &'a PlannedTrial,
     cuda: Option<usize>,
+    memory: Option<u64>,
     bar: ProgressBar,
-    checkpoints: PathBuf,
     started: Instant,
+    stepped: AtomicBool,
     due: Mutex<Instant>,
 }
 
-impl TrialContext {
+impl<'a> TrialContext<'a> {
     pub(super) fn new(
-        plan: &Plan,
-        trial: &PlannedTrial,
-        folder: &Folder,
+        around: Surroundings<'a>,
+        trial: &'a PlannedTrial,
         cuda: Option<usize>,
-        bars: &MultiProgress,
+        memory: Option<u64>,
     ) -> Self {
-        let style =
-            ProgressStyle::with_template("{msg:32!} {bar:30} {pos}/{len} {elapsed}").expect("the template is valid");
-        let bar = ProgressBar::new(1).with_style(style).with_finish(ProgressFinish::AndClear);
-        let bar = bars.add(bar.with_message(kinless_core::printable(&plan.title(trial))));
-        bar.tick();
-        let started = Instant::now();
-        Self { cuda, bar, checkpoints: folder.checkpoints(&trial.file), started, due: Mutex::new(started + INTERVAL) }
+        let (bar, started) = (around.display.started(&trial.title), Instant::now());
+        Self { around, trial, cuda, memory, bar, started, stepped: false.into(), due: Mutex::new(started + INTERVAL) }
     }
 
     pub(super) fn seconds(&self) -> f64 {
         self.started.elapsed().as_secs_f64()
     }
 
-    fn file(&self, seed: Seed) -> PathBuf {
-        self.checkpoints.join(format!("{:016x}", seed.0))
+    /// Whether training has got far enough to show how much memory it takes.
+    pub(super) fn has_stepped(&self) -> bool {
+        self.stepped.load(Ordering::Relaxed)
+    }
+
+    /// A checkpoint of other settings, data or code is never found.
+    fn checkpoint_key(&self, seed: Seed) -> u64 {
+        seed.with(self.trial.identity.of_training()).0
     }
 }
 
-impl Context for TrialContext {
+impl Context for TrialContext<'_> {
     fn cuda(&self) -> Option<usize> {
         self.cuda
     }
 
-    fn algebra(&self) -> Option<std::sync::Arc<dyn kinless_core::Algebra>> {
+    fn algebra(&self) -> Option<Arc<dyn Algebra>> {
         self.cuda.map(|gpu| kinless_models::algebra(Some(gpu)))
     }
 
+    fn pool(&self) -> Option<&rayon::ThreadPool> {
+        self.around.options.pool.as_deref()
+    }
+
+    fn memory(&self) -> Option<u64> {
+        self.memory
+    }
+
+    fn proceed(&self) -> Result<()> {
+        self.around.options.proceed()
+    }
+
     fn progress(&self, done: usize, total: usize) {
-        self.bar.set_length(total as u64);
-        self.bar.set_position(done as u64);
+        self.stepped.fetch_or(done > 0, Ordering::Relaxed);
+        self.around.display.stepped(&self.trial.title, &self.bar, done, total);
     }
 
     fn checkpoint(&self, seed: Seed, state: &dyn Fn() -> Result<Archive>) -> Result<()> {
         let (mut due, started) = (self.due.lock().expect("no holder panics"), Instant::now());
         if started >= *due {
-            archive_file::write(&self.file(seed), &state()?)?;
+            self.around.folder.write_checkpoint(&self.trial.file, self.checkpoint_key(seed), &state()?)?;
             *due = Instant::now() + INTERVAL.max(started.elapsed() * 50);
         }
         Ok(())
@@ -73,10 +97,8 @@ impl Context for TrialContext {
 
     fn resume(&self, seed: Seed) -> Option<Archive> {
         // A damaged checkpoint costs only the time to train again.
-        let archive = archive_file::read(&self.file(seed)).ok()?;
-        // The bar is locked while it is suspended.
-        let title = self.bar.message();
-        self.bar.suspend(|| tracing::info!("{title} resumes from its checkpoint"));
+        let archive = self.around.folder.read_checkpoint(&self.trial.file, self.checkpoint_key(seed)).ok()?;
+        self.around.display.log(&format!("{} resumes from its checkpoint", self.trial.title));
         Some(archive)
     }
 }

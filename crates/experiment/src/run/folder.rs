@@ -1,202 +1,189 @@
-//! A run's folder: who may write to it, whether it holds this very run, and which trials are finished.
+//! A run's folder, locked for writing. Every write and deletion goes through its ledger.
 //!
-//! Every file is written atomically, and a trial's record is written last. Whenever a process dies,
+//! Every file is written atomically, and a trial's record is written last and deleted first. Whenever a process dies,
 //! a trial therefore has either a record and all of its files, or no record.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use kinless_core::{Draw, Error, Result};
+use kinless_core::{Archive, Error, Predictions, Result};
+use kinless_store::{DRAFT, Owned, archive_file, write_file};
+use serde::Serialize;
 
-use super::records::{FORMAT, INDEX, Index, Record, TRIALS, read_index, read_record, record_path, write_json};
-use super::{Plan, RunOptions, write_file};
+use super::layout::{self, EXPORTS, LOCK, MODELS, PREDICTIONS, RESUME, SLURM, TRIALS};
+use super::lock::lock;
+use super::records::{Index, Record, read_index, read_record};
 
-const LOCK: &str = ".lock";
-/// How the drafts of atomic writes begin.
-const DRAFT: &str = ".kinless-";
-pub(super) const RESOLVED: &str = "resolved.toml";
-pub(super) const RESULTS: &str = "results.csv";
-pub(super) const DRIFT: &str = "drift.csv";
-pub(super) const REPORT: &str = "report.html";
-pub(super) const PREDICTIONS: &str = "predictions";
-pub(super) const RESUME: &str = "resume";
-pub(super) const SLURM: &str = "slurm";
+/// The ledger's word for the run's files in its folder, and for its models outside.
+pub(super) const RUN: &str = "run";
+pub(super) const RUN_OUTSIDE: &str = "run (models)";
 
-/// A locked folder that holds the planned run.
 pub(super) struct Folder {
-    path: PathBuf,
-    models: PathBuf,
+    pub(super) files: Owned,
+    /// `checkpoints/NAME`, if this is `runs/NAME`. A run that was moved or copied has no say over it.
+    pub(super) outside: Option<Owned>,
+    /// Where new models go, relative to the folder.
+    pub(super) models: PathBuf,
     _locks: Vec<File>,
 }
 
 impl Folder {
-    /// Takes the folder for this process alone, and prepares it unless it holds this run already.
-    pub(super) fn claim(plan: &Plan, options: &RunOptions) -> Result<Self> {
-        let name = plan.experiment.name();
-        let (path, models) = match &options.out {
-            Some(out) => (out.clone(), Path::new("checkpoints").into()),
-            None => (Path::new("runs").join(name), default_models()?.join(name)),
-        };
-        let foreign = |entry: &PathBuf| !is_draft(entry) && !entry.ends_with(LOCK);
-        if path.is_file() || (!path.join(INDEX).exists() && entries(&path).iter().any(foreign)) {
-            return Err(Error::settings(format!(
-                "{} holds files that are not a kinless run; choose another --out",
-                path.display()
-            )));
-        }
-        fs::create_dir_all(&path).map_err(Error::io(&path))?;
-        let mut folder = Self { _locks: vec![lock(&path, false)?], path, models };
-        let identity = plan.identity()?;
-        if folder.path.join(INDEX).exists() {
-            let earlier = read_index(&folder.path)?;
-            if options.fresh {
-                folder.clear(&earlier)?;
-            } else {
-                folder.check(&earlier, &identity)?;
-                folder.models = earlier.models;
-            }
-        }
-        for inner in ["", TRIALS, PREDICTIONS, RESUME].map(Path::new).into_iter().chain([folder.models.as_path()]) {
-            entries(&folder.path.join(inner))
-                .iter()
-                .filter(|entry| is_draft(entry))
-                .for_each(|draft| drop(fs::remove_file(draft)));
-        }
-        folder.prepare(plan, identity)?;
-        Ok(folder)
+    /// Takes a folder for this process alone. Its models go inside it.
+    pub(super) fn lock(path: &Path) -> Result<Self> {
+        fs::create_dir_all(path).map_err(Error::io(path))?;
+        Ok(Self::with_locks(path, vec![lock(&path.join(LOCK), false)?]))
+    }
+
+    fn with_locks(path: &Path, locks: Vec<File>) -> Self {
+        Self { files: Owned::open(path, RUN), outside: None, models: MODELS.into(), _locks: locks }
+    }
+
+    /// Takes the folder of an earlier run for this process alone, to add to its results.
+    pub(super) fn open(path: &Path) -> Result<(Self, Index)> {
+        read_index(path)?;
+        let folder = Self::lock(path)?;
+        let index = read_index(path)?;
+        folder.adopt(&index).map(|()| (folder, index))
     }
 
     /// Shares a prepared folder with the other tasks of a job array.
-    pub(super) fn join(plan: &Plan, path: &Path, task: usize) -> Result<Self> {
+    pub(super) fn join(path: &Path, task: usize) -> Result<(Self, Index)> {
         let index = read_index(path)?;
-        let own = lock_file(&path.join(SLURM).join(format!(".lock-{task}")), false)?;
-        let folder = Self { _locks: vec![lock(path, true)?, own], path: path.into(), models: index.models.clone() };
-        folder.check(&index, &plan.identity()?).map(|()| folder)
-    }
-
-    fn check(&self, earlier: &Index, identity: &BTreeMap<String, String>) -> Result<()> {
-        let changed = identity.iter().filter(|&(part, hash)| earlier.identity.get(part) != Some(hash));
-        let changed: Vec<&str> = changed.map(|(part, _)| part.as_str()).collect();
-        if changed.is_empty() {
-            return Ok(());
+        let locks = vec![lock(&path.join(LOCK), true)?, lock(&path.join(SLURM).join(format!(".lock-{task}")), false)?];
+        let mut folder = Self::with_locks(path, locks);
+        if index.models != folder.models {
+            folder.outside = Some(Owned::listed_in(path, &path.join(&index.models), RUN_OUTSIDE));
+            folder.models = index.models.clone();
         }
-        Err(Error::settings(format!(
-            "{} holds a different run (changed: {}); choose another --out, or replace that run with --fresh",
-            self.path.display(),
-            changed.join(", ")
-        )))
-    }
-
-    /// Deletes what the earlier run wrote, and nothing else. Records go first, so that a half-cleared run is unfinished.
-    fn clear(&self, earlier: &Index) -> Result<()> {
-        let folders = [TRIALS, PREDICTIONS, RESUME, SLURM].map(|inner| self.path.join(inner));
-        let models = earlier.trials.iter().map(|(file, _)| self.path.join(&earlier.models).join(file));
-        let splits = entries(&self.path).into_iter().filter(|entry| entry.file_name().is_some_and(is_splits));
-        for path in folders
-            .into_iter()
-            .chain(models)
-            .chain(splits)
-            .chain([RESULTS, DRIFT, REPORT].map(|file| self.path.join(file)))
-        {
-            if path.exists() {
-                if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) }
-                    .map_err(Error::io(&path))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn prepare(&self, plan: &Plan, identity: BTreeMap<String, String>) -> Result<()> {
-        let index = Index {
-            format: FORMAT,
-            name: plan.experiment.name().into(),
-            identity,
-            models: self.models.clone(),
-            data: plan.data[0].summary.clone(),
-            draws: plan.draws.iter().map(|draw| draw.summary.clone()).collect(),
-            trials: plan.trials.iter().map(|trial| (trial.file.clone(), plan.title(trial))).collect(),
-        };
-        write_json(&self.path.join(INDEX), &index)?;
-        write_file(&self.path.join(RESOLVED), plan.resolved()?.as_bytes())?;
-        for (number, data) in plan.data.iter().enumerate() {
-            let draws: Vec<Draw> =
-                plan.draws.iter().filter(|draw| draw.data == number).map(|draw| draw.draw.clone()).collect();
-            let path = self.path.join(splits_name(number));
-            kinless_store::write_atomically(&path, |file| {
-                kinless_data::write_splits(file, &data.dataset, &draws).map_err(Error::io(&path))
-            })?;
-        }
-        Ok(())
+        Ok((folder, index))
     }
 
     pub(super) fn path(&self) -> &Path {
-        &self.path
+        self.files.folder()
     }
 
-    /// Where a trial's model goes, relative to the folder.
-    pub(super) fn model(&self, file: &str) -> PathBuf {
-        self.models.join(file)
+    /// Lists the files of a run that has no ledger, as format 1 has none. Only names that a run gives are taken.
+    pub(super) fn adopt(&self, index: &Index) -> Result<()> {
+        if self.files.lists(layout::INDEX) {
+            return Ok(());
+        }
+        let mut names: Vec<String> =
+            (0..index.draws.len()).map(|draw| layout::splits(index.dataset_of(draw))).collect();
+        names.extend([layout::RESOLVED, layout::RESULTS, layout::DRIFT, layout::PAGE].map(String::from));
+        let mut outside = Vec::new();
+        for trial in index.files() {
+            let record = read_record(self.path(), trial).unwrap_or_default();
+            let predictions = record.extras.iter().map(|extra| extra.predictions.to_string_lossy().into_owned());
+            let checkpoints = entries(&self.path().join(RESUME).join(trial));
+            let keys = checkpoints.iter().filter_map(|it| u64::from_str_radix(it.file_name()?.to_str()?, 16).ok());
+            let own = predictions.chain(keys.map(|key| layout::checkpoint(trial, key)));
+            let own = own.chain([layout::record(trial), layout::model(trial)]);
+            names.extend(own.filter(|name| layout::trial_of(name).is_some_and(|(_, of)| of == trial)));
+            outside.push(trial);
+        }
+        names.extend(layout::job_files(index.trials.len()));
+        let there = |folder: &Owned, name: &str| folder.folder().join(name).is_file();
+        let models = kinless_store::resolve(&self.path().join(&index.models));
+        if let Some(folder) = self.outside.as_ref().filter(|it| kinless_store::resolve(it.folder()) == models) {
+            outside.retain(|name| there(folder, name));
+            folder.reserve(&outside)?;
+        }
+        names.retain(|name| there(&self.files, name));
+        names.push(layout::INDEX.into());
+        self.files.reserve(&names)
     }
 
-    /// Whether a trial succeeded, and its files are still there.
-    pub(super) fn is_finished(&self, file: &str) -> bool {
-        read_record(&self.path, file).is_ok_and(|record| {
-            let mut files = record.extras.iter().map(|extra| &extra.predictions).chain(&record.model);
-            record.failures.is_empty() && files.all(|file| self.path.join(file).is_file())
-        })
+    /// Returns the file's path. `detector` is a name that is safe in one.
+    pub(super) fn write_predictions(&self, trial: &str, detector: &str, predictions: &Predictions) -> Result<PathBuf> {
+        let name = layout::predictions(trial, detector);
+        let path = self.path().join(&name);
+        self.files.write(&name, |file| kinless_data::write_predictions(file, predictions).map_err(Error::io(path)))?;
+        Ok(name.into())
     }
 
-    /// Where an unfinished trial keeps its checkpoints.
-    pub(super) fn checkpoints(&self, file: &str) -> PathBuf {
-        self.path.join(RESUME).join(file)
+    /// Writes one of the run's own records. Nobody edits those, so a damaged one is still the run's to replace.
+    pub(super) fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.files.check(name)?;
+        self.files.reserve(&[name])?;
+        write_file(&self.path().join(name), &serde_json::to_vec(value).map_err(Error::failed)?)
     }
 
-    pub(super) fn record(&self, file: &str, record: &Record) -> Result<()> {
-        write_json(&record_path(&self.path, file), record)
+    /// Who keeps a trial's model, and under which name.
+    pub(super) fn model(&self, trial: &str) -> (&Owned, String) {
+        match &self.outside {
+            Some(outside) if self.models != Path::new(MODELS) => (outside, trial.into()),
+            _ => (&self.files, layout::model(trial)),
+        }
+    }
+
+    /// Stores the file that `save` writes as a trial's model, and returns its path relative to the folder.
+    pub(super) fn save_model<T>(&self, trial: &str, save: impl FnOnce(&Path) -> Result<T>) -> Result<(PathBuf, T)> {
+        let (keeper, name) = self.model(trial);
+        Ok((self.models.join(trial), keeper.save(&name, save)?))
+    }
+
+    pub(super) fn write_checkpoint(&self, trial: &str, key: u64, state: &Archive) -> Result<()> {
+        let name = layout::checkpoint(trial, key);
+        self.files.reserve(&[&name])?;
+        archive_file::write(&self.path().join(name), state)
+    }
+
+    pub(super) fn read_checkpoint(&self, trial: &str, key: u64) -> Result<Archive> {
+        archive_file::read(&self.path().join(layout::checkpoint(trial, key)))
+    }
+
+    pub(super) fn discard_checkpoints(&self, trial: &str) -> Result<()> {
+        if !self.path().join(RESUME).join(trial).exists() {
+            return Ok(());
+        }
+        self.files.remove(|name| layout::trial_of(name) == Some((RESUME, trial)))
+    }
+
+    /// Whether all that `record` names is still there.
+    pub(super) fn has_files_of(&self, record: &Record) -> bool {
+        let mut files = record.extras.iter().map(|extra| &extra.predictions).chain(&record.model);
+        files.all(|file| self.path().join(file).is_file())
+    }
+
+    /// Deletes the results and models of the trials that `unwanted` picks. Their checkpoints stay.
+    pub(super) fn remove_trials(&self, unwanted: impl Fn(&str) -> bool) -> Result<()> {
+        for subfolders in [&[TRIALS][..], &[PREDICTIONS, MODELS]] {
+            let picked = |(folder, trial): (&str, &str)| subfolders.contains(&folder) && unwanted(trial);
+            self.files.remove(|name| layout::trial_of(name).is_some_and(picked))?;
+        }
+        self.outside.iter().try_for_each(|outside| outside.remove(&unwanted))
+    }
+
+    /// Deletes what `kinless report` exported into the folder, since it shows other results than the run now has.
+    pub(super) fn remove_exports(&self) -> Result<()> {
+        let path = self.path().join(EXPORTS);
+        if !path.is_dir() || path.is_symlink() {
+            return Ok(());
+        }
+        Owned::open(&path, "report").remove(|_| true)?;
+        match fs::remove_dir(&path) {
+            Ok(()) => tracing::info!("the results change, so {} is deleted; `kinless report` makes it", path.display()),
+            Err(_) => tracing::warn!("the results change, and what is left in {} may show old ones", path.display()),
+        }
+        Ok(())
+    }
+
+    /// Deletes the unfinished files of killed processes.
+    pub(super) fn remove_drafts(&self) {
+        let inner = ["", TRIALS, PREDICTIONS, MODELS].map(|inner| self.path().join(inner));
+        let outside = self.outside.iter().map(|outside| outside.folder().to_owned());
+        let trials = entries(&self.path().join(RESUME));
+        for folder in inner.iter().cloned().chain(outside).chain(trials.iter().cloned()) {
+            entries(&folder).iter().filter(|entry| is_draft(entry)).for_each(|draft| drop(fs::remove_file(draft)));
+        }
+        trials.iter().for_each(|folder| drop(fs::remove_dir(folder)));
     }
 }
 
-/// `checkpoints`, as seen from `runs/NAME`. Where `runs` is a link, such as to scratch space, `..` leads elsewhere.
-fn default_models() -> Result<PathBuf> {
-    if Path::new("runs").is_symlink() {
-        return std::path::absolute("checkpoints").map_err(Error::io("checkpoints"));
-    }
-    Ok("../../checkpoints".into())
-}
-
-/// A sweep over the data has one file of splits per dataset.
-fn splits_name(number: usize) -> String {
-    if number == 0 { "splits.csv".into() } else { format!("splits-{number}.csv") }
-}
-
-fn is_splits(name: &std::ffi::OsStr) -> bool {
-    let digits: String = name.to_string_lossy().chars().filter(char::is_ascii_digit).collect();
-    *name == *splits_name(digits.parse().unwrap_or(0))
-}
-
-fn entries(folder: &Path) -> Vec<PathBuf> {
+pub(super) fn entries(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
-fn is_draft(path: &Path) -> bool {
+pub(super) fn is_draft(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(DRAFT))
-}
-
-/// Locks a run's folder until the file is dropped or the process dies.
-pub(super) fn lock(folder: &Path, shared: bool) -> Result<File> {
-    lock_file(&folder.join(LOCK), shared)
-}
-
-fn lock_file(path: &Path, shared: bool) -> Result<File> {
-    let file =
-        File::options().read(true).write(true).create(true).truncate(false).open(path).map_err(Error::io(path))?;
-    match if shared { file.try_lock_shared() } else { file.try_lock() } {
-        Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => Err(Error::file(
-            path,
-            "another kinless process is working in this folder; wait for it, or choose another --out",
-        )),
-        Err(TryLockError::Error(cause)) => Err(Error::io(path)(cause)),
-    }
 }

@@ -1,72 +1,73 @@
 //! Running an experiment: plan the trials, run those that are not finished, gather the results.
 
 mod context;
-mod drift;
 mod folder;
+mod identity;
+mod import;
+mod layout;
+mod lock;
+mod memory;
 mod merits;
 mod names;
-mod peak_memory;
+mod options;
 mod plan;
+mod prepare;
+mod progress;
 mod records;
 mod results;
+mod schedule;
 mod scored;
 mod slurm;
+mod tables;
 mod trial;
+mod trials;
 
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::path::Path;
 
-use context::TrialContext;
 use folder::Folder;
-use indicatif::{MultiProgress, ProgressDrawTarget};
-use kinless_core::Result;
-use kinless_core::record::{DrawSummary, Run};
-use kinless_data::LoadOptions;
+pub use import::{Import, import};
+use kinless_core::record::DrawSummary;
+use kinless_core::{Error, Result};
 use kinless_models::device::Devices;
-use kinless_store::write_file;
+use memory::Budget;
+pub use memory::{parse_size, show_size};
+pub use options::{OnProgress, Progress, RunOptions, Stage};
 use plan::Plan;
-pub use results::read_run;
-pub use slurm::{Submitted, submit};
+pub use results::{Finished, read_run};
+pub use slurm::{Submitted, set_program, submit};
 
-use crate::Experiment;
+use crate::experiment::Experiment;
 
-/// Where and how a run goes. None of it changes the results.
-#[derive(Clone, Default)]
-pub struct RunOptions {
-    /// The run's folder, models included. The default is `runs/NAME`, with models under `checkpoints/NAME`.
-    pub out: Option<PathBuf>,
-    /// Delete the run that the folder holds, in place of resuming or refusing it.
-    pub fresh: bool,
-    /// Draw progress bars, if standard error is a terminal.
-    pub progress: bool,
-    /// How to read the data.
-    pub load: LoadOptions,
-}
-
-/// A run that is over.
-pub struct Finished {
-    /// Its results. [`Run::failures`] lists what failed; everything else was carried out.
-    pub run: Run,
-    /// Its folder.
-    pub folder: PathBuf,
-}
-
-/// Runs an experiment, or what is left of it. As many trials run at once as the ambient rayon pool has threads.
+/// Runs an experiment, or what is left of it. It prints nothing and installs no signal handler; its log goes to `tracing`.
 pub fn run(experiment: &Experiment, options: &RunOptions) -> Result<Finished> {
-    let plan = Plan::new(experiment, experiment.settings.device.resolve()?, &options.load)?;
-    let folder = Folder::claim(&plan, options)?;
-    run_trials(&plan, &folder, (0..plan.trials.len()).collect(), options.progress)?;
-    Ok(Finished { run: results::gather(folder.path())?, folder: folder.path().into() })
+    let devices = experiment.device().resolve()?;
+    let mut plan = Plan::new(experiment, devices, options)?;
+    let budget = Budget::new(&plan, options.memory)?;
+    options.proceed()?;
+    let folder = prepare::prepare(&mut plan, options)?;
+    trials::run(&plan, &folder, (0..plan.trials.len()).collect(), &budget, options)?;
+    options.in_pool(|| results::gather(&folder))
 }
 
-/// A trial that a run would carry out: its draw and method.
-pub type PlannedRow<'a> = (DrawSummary, &'a kinless_method::Method);
+/// A trial that a run would carry out.
+pub struct PlannedRow<'a> {
+    /// Its draw.
+    pub draw: DrawSummary,
+    /// Its method.
+    pub method: &'a kinless_method::Method,
+    /// The bytes of memory that it is expected to take, beyond the data's.
+    pub memory: u64,
+}
 
 /// Checks everything and lists the trials, without training or writing.
-pub fn dry_run<'a>(experiment: &'a Experiment, load: &LoadOptions) -> Result<Vec<PlannedRow<'a>>> {
-    let plan = Plan::new(experiment, Devices::Cpu, load)?;
-    Ok(plan.trials.iter().map(|it| (plan.draws[it.draw].summary.clone(), &experiment.methods[it.method])).collect())
+pub fn dry_run<'a>(experiment: &'a Experiment, options: &RunOptions) -> Result<Vec<PlannedRow<'a>>> {
+    let plan = Plan::new(experiment, Devices::Cpu, options)?;
+    let rows = plan.trials.iter().map(|trial| PlannedRow {
+        draw: plan.draws[trial.draw].summary.clone(),
+        method: &experiment.methods[trial.method],
+        memory: memory::estimate(&plan, trial),
+    });
+    Ok(rows.collect())
 }
 
 /// Runs every `tasks`th trial from `task` on, in a folder that [`submit`] prepared. Returns what failed.
@@ -77,52 +78,20 @@ pub fn run_task(
     task: usize,
     tasks: usize,
 ) -> Result<Vec<String>> {
-    let plan = Plan::new(experiment, experiment.settings.device.resolve()?, &options.load)?;
-    let folder = Folder::join(&plan, out, task)?;
-    run_trials(&plan, &folder, (task..plan.trials.len()).step_by(tasks).collect(), false)
+    let mut plan = Plan::new(experiment, experiment.device().resolve()?, options)?;
+    let (folder, index) = Folder::join(out, task)?;
+    let mut changed = plan.identity();
+    changed.retain(|part, hash| index.identity.get(part) != Some(hash));
+    if !changed.is_empty() {
+        let changed = changed.into_keys().collect::<Vec<_>>().join(", ");
+        return Err(Error::settings(format!("this is not the run that was submitted (changed: {changed})")));
+    }
+    plan.trials.iter_mut().zip(index.trials).for_each(|(trial, (file, _))| trial.file = file);
+    let budget = Budget::new(&plan, options.memory)?;
+    trials::run(&plan, &folder, (task..plan.trials.len()).step_by(tasks).collect(), &budget, options)
 }
 
 /// Writes the results and report of whatever trials in `out` are finished.
 pub fn merge(out: &Path) -> Result<Finished> {
-    let _lock = folder::lock(out, false)?;
-    Ok(Finished { run: results::gather(out)?, folder: out.into() })
-}
-
-/// Returns the messages of the trials and detectors that failed.
-fn run_trials(plan: &Plan, folder: &Folder, mut trials: Vec<usize>, progress: bool) -> Result<Vec<String>> {
-    let wanted = trials.len();
-    // A failure here only leaves files behind.
-    let discard_checkpoints = |file| drop(std::fs::remove_dir_all(folder.checkpoints(file)));
-    let finished = trials.extract_if(.., |&mut trial| folder.is_finished(&plan.trials[trial].file));
-    finished.for_each(|trial| discard_checkpoints(&plan.trials[trial].file));
-    if trials.len() < wanted {
-        tracing::info!("{} of {wanted} trials were finished already", wanted - trials.len());
-    }
-    let bars = MultiProgress::with_draw_target(if progress {
-        ProgressDrawTarget::stderr()
-    } else {
-        ProgressDrawTarget::hidden()
-    });
-    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(wanted - trials.len()));
-    let (failures, unrecorded) = (Mutex::new(Vec::new()), Mutex::new(None));
-    // Trials get threads of their own. In the pool, one that waits for its parallel work could pick up another whole trial.
-    let work = |worker: usize| {
-        while let Some(&index) = trials.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let planned = &plan.trials[index];
-            let context = TrialContext::new(plan, planned, folder, plan.devices.for_worker(worker), &bars);
-            let record = trial::run(plan, planned, folder, &context);
-            let outcome =
-                if record.failures.is_empty() { format!("{:.1} s", context.seconds()) } else { "failed".into() };
-            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            bars.suspend(|| tracing::info!("[{done}/{wanted}] {}: {outcome}", plan.title(planned)));
-            match folder.record(&planned.file, &record) {
-                Ok(()) if record.failures.is_empty() => discard_checkpoints(&planned.file),
-                Ok(()) => failures.lock().expect("no holder panics").extend(record.failures),
-                Err(error) => *unrecorded.lock().expect("no holder panics") = Some(error),
-            }
-        }
-    };
-    let workers = rayon::current_num_threads().max(plan.gpus()).min(trials.len());
-    std::thread::scope(|scope| (0..workers).for_each(|worker| drop(scope.spawn(move || work(worker)))));
-    unrecorded.into_inner().expect("no holder panics").map_or(Ok(failures.into_inner().expect("no holder panics")), Err)
+    results::gather(&Folder::open(out)?.0)
 }

@@ -9,6 +9,11 @@ const MAX_BYTES: usize = 90;
 pub(super) struct FileNames(BTreeSet<String>);
 
 impl FileNames {
+    /// Hands out none of `taken`.
+    pub(super) fn beside<'a>(taken: impl IntoIterator<Item = &'a str>) -> Self {
+        Self(taken.into_iter().map(str::to_lowercase).collect())
+    }
+
     pub(super) fn claim(&mut self, wanted: &str) -> String {
         let safe = |letter: char| if letter.is_alphanumeric() || "-_.=".contains(letter) { letter } else { '_' };
         let mut base = String::new();

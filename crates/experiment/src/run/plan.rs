@@ -1,19 +1,18 @@
 //! All that can be checked or decided before any training: the data, the draws and the list of trials.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::PathBuf;
 
-use kinless_core::record::{DataSummary, DrawSummary};
+use kinless_core::record::{DataSummary, DrawSummary, Trial};
 use kinless_core::{Dataset, Draw, Error, Result, Role, Seed, VERSION};
 use kinless_data::{DataSettings, LoadOptions};
 use kinless_method::Method;
 use kinless_models::device::{self, Devices};
-use toml::Value;
-use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
+use super::identity::{self, BUILD, DATA, DEVICE, Identity, METHODS, SPLITS, hash};
 use super::names::FileNames;
-use crate::Experiment;
-use crate::experiment::{Provenance, Scenario};
+use super::options::RunOptions;
+use crate::experiment::{Experiment, Provenance, Scenario};
 
 /// A dataset, as one `[data]` table gives it.
 pub(crate) struct Data {
@@ -36,8 +35,11 @@ pub(crate) struct PlannedDraw {
 pub(crate) struct PlannedTrial {
     pub(crate) draw: usize,
     pub(crate) method: usize,
-    /// What its files are called.
+    /// Such as `mlp on draw0`.
+    pub(super) title: String,
+    /// What its files are called; empty until [`Plan::name_files`].
     pub(super) file: String,
+    pub(super) identity: Identity,
 }
 
 pub(crate) struct Plan<'a> {
@@ -49,19 +51,23 @@ pub(crate) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub(crate) fn new(experiment: &'a Experiment, devices: Devices, options: &LoadOptions) -> Result<Self> {
+    pub(crate) fn new(experiment: &'a Experiment, devices: Devices, options: &RunOptions) -> Result<Self> {
+        let load =
+            LoadOptions { stop: options.load.stop.clone().or(Some(options.stop.clone())), ..options.load.clone() };
         let mut plan = Self { experiment, devices, data: Vec::new(), draws: Vec::new(), trials: Vec::new() };
         for scenario in &experiment.scenarios {
-            plan.add(scenario, options).map_err(|error| experiment.locate(error))?;
+            options.in_pool(|| plan.add(scenario, &load)).map_err(|error| experiment.locate(error))?;
         }
-        let mut names = FileNames::default();
+        let methods: Vec<Identity> = (0..experiment.methods.len()).map(|it| plan.identity_of_method(it)).collect();
         for (draw, planned) in plan.draws.iter().enumerate() {
-            for (method, Method { name, .. }) in experiment.methods.iter().enumerate() {
-                plan.trials.push(PlannedTrial {
-                    draw,
-                    method,
-                    file: names.claim(&format!("{name}-{}", planned.draw.name)),
-                });
+            let conditions = [
+                (DATA.to_owned(), plan.data[planned.data].summary.checksum.clone()),
+                (SPLITS.to_owned(), hash(format!("{:?} {}", planned.summary, planned.seed.0))),
+            ];
+            for (method, mut identity) in methods.iter().cloned().enumerate() {
+                identity.conditions.extend(conditions.clone());
+                let title = format!("{} on {}", experiment.methods[method].name, planned.draw.name);
+                plan.trials.push(PlannedTrial { draw, method, title, file: String::new(), identity });
             }
         }
         let checksum = &plan.data[0].summary.checksum;
@@ -120,11 +126,36 @@ impl<'a> Plan<'a> {
     }
 
     pub(super) fn title(&self, trial: &PlannedTrial) -> String {
-        format!("{} on {}", self.method(trial).name, self.draws[trial.draw].draw.name)
+        trial.title.clone()
     }
 
-    pub(super) fn gpus(&self) -> usize {
-        if let Devices::Cuda(gpus) = &self.devices { gpus.len() } else { 0 }
+    /// What a trial's method is called in the results.
+    pub(super) fn label(&self, trial: &PlannedTrial) -> String {
+        format!("{}{}", self.method(trial).name, self.draws[trial.draw].summary.condition)
+    }
+
+    pub(super) fn gpus(&self) -> &[usize] {
+        if let Devices::Cuda(gpus) = &self.devices { gpus } else { &[] }
+    }
+
+    /// The split files that it read.
+    pub(super) fn split_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.experiment.scenarios.iter().flat_map(|scenario| &scenario.settings.split.file)
+    }
+
+    /// Names each trial's files. One that is among `earlier` keeps its name, whatever has joined the plan since.
+    pub(super) fn name_files<'e>(&mut self, earlier: impl Iterator<Item = (&'e str, &'e Trial)>) {
+        let earlier: BTreeMap<_, _> =
+            earlier.map(|(file, it)| ((it.method.as_str(), it.draw.as_str()), file)).collect();
+        let mut names = FileNames::beside(earlier.values().copied());
+        for index in 0..self.trials.len() {
+            let trial = &self.trials[index];
+            let (label, draw) = (self.label(trial), self.draws[trial.draw].draw.name.as_str());
+            self.trials[index].file = match earlier.get(&(label.as_str(), draw)) {
+                Some(&file) => file.into(),
+                None => names.claim(&format!("{}-{draw}", self.method(trial).name)),
+            };
+        }
     }
 
     /// The experiment with every default filled in, and with what it ran on.
@@ -140,43 +171,36 @@ impl<'a> Plan<'a> {
         toml::to_string(&settings).map_err(Error::failed)
     }
 
-    /// Hashes of all that decides the results, by the words that name each. A folder is resumed only if all match.
-    pub(super) fn identity(&self) -> Result<BTreeMap<String, String>> {
-        let hex = |bytes: &[u8]| format!("{:032x}", xxh3_128(bytes));
-        let methods = Value::from(
-            self.experiment.methods.iter().map(|method| Value::from(method.resolved())).collect::<Vec<_>>(),
-        );
-        let data: Vec<&str> = self.data.iter().map(|data| data.summary.checksum.as_str()).collect();
-        let draws: Vec<_> =
-            self.draws.iter().map(|draw| (&draw.summary.name, &draw.summary.checksum, draw.seed.0)).collect();
-        let mut named_files = Xxh3::new();
-        hash_named_files(&methods, self.experiment.folder(), &mut named_files);
-        // The program itself counts, because a rebuilt plug-in has the same settings and other results.
-        let program = std::env::current_exe().and_then(std::fs::read).map_or(VERSION.into(), |bytes| hex(&bytes));
-        let parts = [
-            ("methods", hex(format!("{methods} {:?}", self.experiment.choose).as_bytes())),
-            ("data", data.join(" ")),
-            ("seed or splits", hex(format!("{draws:?}").as_bytes())),
-            ("device", if self.gpus() == 0 { "cpu" } else { "cuda" }.into()),
-            ("files that its methods name", format!("{:032x}", named_files.digest128())),
-            ("build of kinless", program),
+    /// The part of its trials' identity that does not depend on the draw.
+    fn identity_of_method(&self, index: usize) -> Identity {
+        let (method, mut files) = (&self.experiment.methods[index], self.experiment.fingerprints[index].clone());
+        let mut settings = method.resolved();
+        identity::add_named_files(&settings.clone().into(), self.experiment.folder(), &mut files);
+        settings.remove("detectors");
+        let criterion = self.experiment.choose.filter(|_| method.variant_of.is_some());
+        let conditions = [
+            (METHODS, hash(format!("{settings:?} {criterion:?}"))),
+            (DEVICE, if self.gpus().is_empty() { "cpu" } else { "cuda" }.into()),
+            (BUILD, identity::build().into()),
         ];
-        Ok(parts.into_iter().map(|(part, hash)| (part.to_owned(), hash)).collect())
+        Identity {
+            conditions: conditions.into_iter().map(|(part, hash)| (part.to_owned(), hash)).collect(),
+            detectors: method.detectors.iter().map(|it| (it.name.clone(), hash(it.settings.0.to_string()))).collect(),
+            files: hash(files.join(" ")),
+        }
     }
-}
 
-/// Adds the content of every file that a setting names, such as the script of a `command` detector.
-fn hash_named_files(value: &Value, folder: &Path, hash: &mut Xxh3) {
-    match value {
-        Value::String(text) if folder.join(text).is_file() => {
-            hash.update(&std::fs::read(folder.join(text)).unwrap_or_default())
+    /// Hashes over all trials, by the words that name each.
+    pub(super) fn identity(&self) -> BTreeMap<String, String> {
+        let mut parts: BTreeMap<&str, String> = BTreeMap::new();
+        for PlannedTrial { identity, .. } in &self.trials {
+            let conditions = identity.conditions.iter().map(|(part, hash)| (part.as_str(), hash));
+            let detectors = identity.detectors.iter().map(|(_, hash)| (METHODS, hash));
+            for (part, hash) in conditions.chain(detectors).chain([("files that its methods name", &identity.files)]) {
+                *parts.entry(part).or_default() += hash;
+            }
         }
-        Value::Array(items) => items.iter().for_each(|item| hash_named_files(item, folder, hash)),
-        Value::Table(table) => {
-            let folder = table.get("directory").and_then(Value::as_str).map_or(folder, Path::new);
-            table.values().for_each(|item| hash_named_files(item, folder, hash));
-        }
-        _ => {}
+        parts.into_iter().map(|(part, all)| (part.to_owned(), hash(all))).collect()
     }
 }
 

@@ -4,14 +4,21 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use kinless_core::record::{Detection, Run, Trial};
-use kinless_core::{Error, Result, Threshold};
-use kinless_data::escape_cell;
-use kinless_eval::{Drift, Metrics};
+use kinless_core::{Error, Result};
 use rayon::prelude::*;
 
-use super::folder::{DRIFT, REPORT, RESOLVED, RESULTS, RESUME};
+use super::folder::Folder;
+use super::layout::{self, DRIFT, PAGE, RESOLVED, RESULTS};
 use super::records::{self, Record};
-use super::{drift, write_file};
+use super::tables::{self, Files};
+
+/// A run that is over.
+pub struct Finished {
+    /// Its results. [`Run::failures`] lists what failed; everything else was carried out.
+    pub run: Run,
+    /// Its folder.
+    pub folder: PathBuf,
+}
 
 /// Reads a run's folder, finished or not.
 ///
@@ -27,24 +34,20 @@ pub fn read_run(folder: impl AsRef<Path>) -> Result<Run> {
 }
 
 /// Writes results.csv, report.html and, for a split by time, drift.csv.
-pub(super) fn gather(folder: &Path) -> Result<Run> {
-    let (run, files) = read(folder)?;
-    let (table, page) = rayon::join(|| table(&run, &files), || kinless_report::html(std::slice::from_ref(&run)));
-    write_file(&folder.join(RESULTS), &table.map_err(Error::failed)?)?;
-    if run.draws.iter().any(|draw| !draw.windows.is_empty()) {
-        write_file(&folder.join(DRIFT), &drift::table(&run).map_err(Error::failed)?)?;
+pub(super) fn gather(folder: &Folder) -> Result<Finished> {
+    let (run, files) = read(folder.path())?;
+    let (table, page) =
+        rayon::join(|| tables::results(&run, &files), || kinless_report::html(std::slice::from_ref(&run)));
+    let table = table.map_err(Error::failed)?;
+    if fs::read(folder.path().join(RESULTS)).is_ok_and(|earlier| earlier != table) {
+        folder.remove_exports()?;
     }
-    write_file(&folder.join(REPORT), page?.as_bytes())?;
-    // It stays only while it holds an unfinished trial's checkpoints.
-    let _ = fs::remove_dir(folder.join(RESUME));
-    Ok(run)
-}
-
-/// What results.csv says of a detection beyond its figures.
-struct Files {
-    predictions: PathBuf,
-    model: Option<PathBuf>,
-    chosen: Option<String>,
+    folder.files.write_file(RESULTS, &table)?;
+    if run.draws.iter().any(|draw| !draw.windows.is_empty()) {
+        folder.files.write_file(DRIFT, &tables::drift(&run).map_err(Error::failed)?)?;
+    }
+    folder.files.write_file(PAGE, page?.as_bytes())?;
+    Ok(Finished { run, folder: folder.path().into() })
 }
 
 /// The run, and one [`Files`] per detection in it.
@@ -53,12 +56,15 @@ fn read(folder: &Path) -> Result<(Run, Vec<Files>)> {
     let path = folder.join(RESOLVED);
     let experiment = fs::read_to_string(&path).map_err(Error::io(&path))?;
     let mut run = Run { name: index.name, experiment, data: index.data, draws: index.draws, ..Run::default() };
-    let records =
-        index.trials.par_iter().map(|(file, title)| read_trial(folder, file, title)).collect::<Result<Vec<_>>>()?;
+    let imported = index.imported.iter().filter(|file| folder.join(layout::record(file)).exists());
+    let trials: Vec<_> =
+        index.trials.iter().map(|(file, title)| (file, title)).chain(imported.map(|it| (it, it))).collect();
+    let records = trials.par_iter().map(|(file, title)| read_trial(folder, file, title)).collect::<Result<Vec<_>>>()?;
     run.failures = records.iter().flat_map(|record| record.failures.clone()).collect();
 
     let mut files = Vec::new();
-    let records: Vec<Record> = records.into_iter().filter(|record| !record.extras.is_empty()).collect();
+    let mut records: Vec<Record> = records.into_iter().filter(|record| !record.extras.is_empty()).collect();
+    records.sort_by_cached_key(|record| run.draws.iter().position(|draw| draw.name == record.trial.draw));
     for draw in records.chunk_by(|a, b| a.trial.draw == b.trial.draw) {
         for record in draw {
             let of = |extra: &records::Extra| Files {
@@ -78,7 +84,7 @@ fn read(folder: &Path) -> Result<(Run, Vec<Files>)> {
 }
 
 fn read_trial(folder: &Path, file: &str, title: &str) -> Result<Record> {
-    if !records::record_path(folder, file).exists() {
+    if !folder.join(layout::record(file)).exists() {
         return Ok(Record {
             failures: vec![format!("{title}: not finished; run the same command again")],
             ..Record::default()
@@ -116,53 +122,4 @@ fn choose(variants: &[Record]) -> Option<(Trial, Files)> {
         chosen: Some(format!("{} with {}", record.trial.method, detection.detector)),
     };
     Some((trial, files))
-}
-
-/// A cell that is empty where the figure is undefined.
-pub(super) fn figure(value: Option<f64>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
-}
-
-fn table(run: &Run, files: &[Files]) -> csv::Result<Vec<u8>> {
-    let mut table = csv::Writer::from_writer(Vec::new());
-    let rest = [
-        "threshold",
-        "twins",
-        "abstained",
-        "train_s",
-        "detect_s",
-        "predict_us",
-        "model_mb",
-        "peak_mb",
-        "chosen",
-        "predictions",
-        "model",
-    ];
-    table.write_record(
-        ["draw", "method", "detector"].into_iter().chain(Metrics::COLUMNS).chain(Drift::COLUMNS).chain(rest),
-    )?;
-    let detections =
-        run.trials.iter().flat_map(|trial| trial.detections.iter().map(move |detection| (trial, detection)));
-    for ((trial, detection), files) in detections.zip(files) {
-        let text = |text: &str| escape_cell(text).into_owned();
-        let path = |path: &PathBuf| text(&path.to_string_lossy());
-        let rounded = |value: Option<f64>| figure(value.map(|value| (value * 1e3).round() / 1e3));
-        let cost = trial.cost;
-        let threshold = (detection.threshold != Threshold::NONE).then_some(detection.threshold.global);
-        let row = [&trial.draw, &trial.method, &detection.detector].map(|name| text(name)).into_iter();
-        let row = row
-            .chain(Metrics::of(&detection.predictions).values().map(figure))
-            .chain(Drift::of(&detection.predictions, drift::windows(run, trial)).values().map(figure))
-            .chain([threshold, trial.twins, Some(trial.abstained)].map(figure))
-            .chain(
-                [Some(cost.train_s), Some(detection.detect_s), Some(cost.predict_us), cost.model_mb, cost.peak_mb]
-                    .map(rounded),
-            )
-            .chain(
-                [files.chosen.as_deref().map(text), Some(path(&files.predictions)), files.model.as_ref().map(path)]
-                    .map(Option::unwrap_or_default),
-            );
-        table.write_record(row)?;
-    }
-    table.into_inner().map_err(|error| error.into_error().into())
 }

@@ -1,15 +1,13 @@
 //! One method on one draw, from training to its files.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
 
 use kinless_core::record::{Detection, Trial};
-use kinless_core::{Context, Error, Predictions, Result, Role};
+use kinless_core::{Context, Predictions, Result, Role};
 
-use super::folder::{Folder, PREDICTIONS};
+use super::folder::Folder;
 use super::merits::merits;
 use super::names::FileNames;
-use super::peak_memory;
 use super::plan::{Plan, PlannedTrial};
 use super::records::{Extra, Record};
 use super::scored::Scored;
@@ -33,8 +31,7 @@ pub(super) fn run(plan: &Plan, planned: &PlannedTrial, folder: &Folder, context:
             .map(|name| format!("{name}{}", draw.summary.condition)),
         ..Record::default()
     };
-    let (outcome, peak_mb) = peak_memory::during(|| contained(|| fill(&mut record, plan, planned, folder, context)));
-    record.trial.cost.peak_mb = peak_mb;
+    let outcome = contained(|| fill(&mut record, plan, planned, folder, context));
     record.failures.extend(outcome.err().map(|error| format!("{}: {error}", plan.title(planned))));
     record
 }
@@ -70,14 +67,11 @@ fn fill(
 
     let mut names = FileNames::default();
     for (index, named) in method.detectors.iter().enumerate() {
-        let file = Path::new(PREDICTIONS).join(format!("{}+{}.csv", planned.file, names.claim(&named.name)));
+        let name = names.claim(&named.name);
         let outcome = contained(|| {
             let rehearsals = rehearsals.as_ref().map(|all| all[index].as_slice());
             let (detection, scorer) = scored.detect(method, named, &known, &fitted, rehearsals)?;
-            let path = folder.path().join(&file);
-            kinless_store::write_atomically(&path, |file| {
-                kinless_data::write_predictions(file, &detection.predictions).map_err(Error::io(&path))
-            })?;
+            let file = folder.write_predictions(&planned.file, &name, &detection.predictions)?;
             if index == 0 && named.detector.can_be_saved() {
                 let ids = draw.draw.rows(&[Role::Train]).into_iter().map(|row| dataset.ids[row].as_str()).collect();
                 let parts = model::Parts {
@@ -89,14 +83,14 @@ fn fill(
                     threshold: &detection.threshold,
                     reading: (&plan.data[draw.data].settings).into(),
                 };
-                let file: PathBuf = folder.model(&planned.file);
-                record.trial.cost.model_mb = Some(model::save(&folder.path().join(&file), parts)? as f64 / 1e6);
+                let (file, bytes) = folder.save_model(&planned.file, |path| model::save(path, parts))?;
+                record.trial.cost.model_mb = Some(bytes as f64 / 1e6);
                 record.model = Some(file);
             }
-            Ok(detection)
+            Ok((detection, file))
         });
         match outcome {
-            Ok(detection) => {
+            Ok((detection, file)) => {
                 record.trial.detections.push(Detection { predictions: Predictions::default(), ..detection });
                 record.extras.push(Extra { predictions: file, merit: merits.as_ref().map(|merits| merits[index]) });
             }

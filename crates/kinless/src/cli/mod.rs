@@ -33,7 +33,7 @@ use kinless_data::LoadOptions;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Threads to use, and so trials to run at once [default: all cores]
+    /// Threads to use on the CPU [default: all cores]
     #[arg(long, global = true, value_name = "N")]
     threads: Option<NonZeroUsize>,
     /// Neither read nor write the cache of extracted features
@@ -45,6 +45,8 @@ struct Cli {
 enum Command {
     /// Run an experiment, or finish an interrupted one
     Run(run::Arguments),
+    /// Add another tool's predictions on a run's splits to its results and report
+    Import(run::ImportArguments),
     /// Turn PE files, folders or EMBER records into a table of features
     Extract(extract::Arguments),
     /// Name the family of each sample with a saved model, or say that it is new
@@ -118,6 +120,7 @@ fn execute(cli: Cli, registry: &Registry) -> Result<Complete> {
     let load = load_options(cli.no_cache);
     match cli.command {
         Command::Run(arguments) => run::execute(arguments, registry, load),
+        Command::Import(arguments) => run::import(arguments, registry),
         Command::Extract(arguments) => extract::execute(arguments, load),
         Command::Predict(arguments) => predict::execute(arguments, registry, load),
         Command::Score(arguments) => score::execute(&arguments),

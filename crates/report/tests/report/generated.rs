@@ -123,7 +123,7 @@ impl Shape {
         Trial {
             draw: draw.into(),
             method: self.name("method", method),
-            cost: Cost { train_s: 12.5, predict_us: 40.0, model_mb: Some(1.25), peak_mb: None },
+            cost: Cost { train_s: 12.5, predict_us: 40.0, model_mb: Some(1.25), ..Cost::default() },
             twins: Some(0.0),
             abstained: 0.0,
             imported: false,

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use kinless_core::{Error, Key, Result, settings};
-use kinless_method::method;
+use kinless_core::{Error, Key, Result};
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
+use super::keys::set;
+
 #[derive(Debug, Clone)]
-pub(super) struct Source {
+pub(super) struct ExperimentText {
     pub(super) name: String,
     pub(super) folder: PathBuf,
     path: PathBuf,
@@ -17,15 +18,14 @@ pub(super) struct Source {
     overrides: Vec<(String, Vec<String>)>,
 }
 
-impl Source {
-    /// The source, and its table with the overrides applied.
-    pub(super) fn new(text: &str, path: &Path, overrides: &[String]) -> Result<(Self, Table)> {
-        let mut table: Table = text.parse().map_err(|cause| Error::settings(format!("{}: {cause}", path.display())))?;
+impl ExperimentText {
+    /// `table` is what `text` says, if there is a text. It comes back with the overrides applied.
+    pub(super) fn new(text: &str, mut table: Table, path: &Path, overrides: &[String]) -> Result<(Self, Table)> {
         if table.get("method").is_none_or(|methods| methods.as_array().is_some_and(Vec::is_empty)) {
             table.insert("method".into(), Value::Array(vec![Table::new().into()]));
         }
         let absolute = std::path::absolute(path).map_err(Error::io(path))?;
-        let mut source = Self {
+        let mut this = Self {
             name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
             folder: absolute.parent().unwrap_or(&absolute).into(),
             path: path.into(),
@@ -35,9 +35,9 @@ impl Source {
         for typed in overrides {
             let key = apply_override(&mut table, typed)
                 .map_err(|error| Error::settings(format!("--set {typed}: {error}")))?;
-            source.overrides.push((typed.clone(), key));
+            this.overrides.push((typed.clone(), key));
         }
-        Ok((source, table))
+        Ok((this, table))
     }
 
     /// Rewrites a settings error so that it starts with where the setting was written.
@@ -92,46 +92,4 @@ fn apply_override(table: &mut Table, typed: &str) -> Result<Vec<String>> {
     let key = set(&mut root, key.trim(), value)?;
     *table = root.try_into().map_err(Error::settings)?;
     Ok(key)
-}
-
-/// Sets the dotted `key` under `target`, and returns it with list items as indices.
-///
-/// A list item is picked by its index or its name. Only the preset knows a method's lists, so it is applied on the way.
-pub(super) fn set(target: &mut Value, key: &str, value: Value) -> Result<Vec<String>> {
-    let (step, rest, inner) = if let Value::Array(items) = target {
-        let (index, rest) = pick(items, key)?;
-        (index.to_string(), rest, &mut items[index])
-    } else {
-        if let Value::String(kind) = target {
-            *target = Value::Table(Table::from_iter([("kind".to_owned(), kind.as_str().into())]));
-        }
-        let table =
-            target.as_table_mut().ok_or_else(|| Error::settings(format!("`{key}` stands under a plain value")))?;
-        let (step, rest) = key.split_once('.').unwrap_or((key, ""));
-        if ["detectors", "members"].contains(&step) && !rest.is_empty() && !table.contains_key(step) {
-            table.extend(method::with_presets(table.clone())?.remove_entry(step));
-        }
-        (step.to_owned(), rest, table.entry(step).or_insert_with(|| Table::new().into()))
-    };
-    if rest.is_empty() {
-        *inner = value;
-        return Ok(vec![step]);
-    }
-    Ok(std::iter::once(step).chain(set(inner, rest, value)?).collect())
-}
-
-/// The item that `key` starts with, and the rest of the key. Names may hold dots.
-pub(super) fn pick<'k>(items: &[Value], key: &'k str) -> Result<(usize, &'k str)> {
-    let names: Vec<&str> = items.iter().map(method::name_of).collect();
-    let after = |name: &str| {
-        key.strip_prefix(name).and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') })
-    };
-    let named = names
-        .iter()
-        .enumerate()
-        .filter_map(|(index, name)| Some((index, after(name)?)))
-        .min_by_key(|(_, rest)| rest.len());
-    named
-        .or_else(|| (0..items.len()).find_map(|index| Some((index, after(&index.to_string())?))))
-        .ok_or_else(|| Error::settings(settings::not_one_of("name", key.split('.').next().unwrap_or(key), names)))
 }

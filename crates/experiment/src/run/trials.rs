@@ -1,0 +1,111 @@
+//! Runs a plan's unfinished trials side by side, as the schedule allows, and records each as it ends.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::mpsc::channel;
+use std::time::Duration;
+
+use kinless_core::Result;
+
+use super::context::{Surroundings, TrialContext};
+use super::folder::Folder;
+use super::memory::{self, Budget};
+use super::options::RunOptions;
+use super::plan::Plan;
+use super::progress::Display;
+use super::records::{Record, read_record};
+use super::schedule::{Job, Limits, Schedule};
+use super::{layout, trial};
+
+/// How often the memory in use is looked at.
+const SAMPLING: Duration = Duration::from_millis(25);
+
+/// A running trial, with the most bytes that the process has held since it began.
+struct Watched<'a> {
+    context: Arc<TrialContext<'a>>,
+    peak: Option<u64>,
+    gpu_peak: Option<u64>,
+}
+
+impl Watched<'_> {
+    fn sample(&mut self) {
+        self.peak = self.peak.max(memory::resident());
+    }
+}
+
+/// Runs those of `trials` that are not finished. Returns the messages of the trials and detectors that failed.
+pub(super) fn run(
+    plan: &Plan,
+    folder: &Folder,
+    mut trials: Vec<usize>,
+    budget: &Budget,
+    options: &RunOptions,
+) -> Result<Vec<String>> {
+    let wanted = trials.len();
+    trials
+        .retain(|&trial| !read_record(folder.path(), &plan.trials[trial].file).is_ok_and(|it| it.failures.is_empty()));
+    if trials.len() < wanted {
+        tracing::info!("{} of {wanted} trials were finished already", wanted - trials.len());
+    }
+    let display = Display::new(options, wanted - trials.len(), wanted);
+    let around = Surroundings { folder, options, display: &display };
+    let limits = Limits {
+        threads: options.in_pool(rayon::current_num_threads),
+        trials: options.trials_at_once.map_or(usize::MAX, Into::into),
+        memory: budget.room.unwrap_or(u64::MAX),
+        gpus: plan.gpus().iter().map(|&gpu| (gpu, 0)).collect(),
+    };
+    let share = budget.room.map(|room| room / limits.threads.min(limits.trials).min(trials.len()).max(1) as u64);
+    let job = |trial: usize| {
+        let (method, memory) = (plan.trials[trial].method, budget.estimates[trial]);
+        Job { trial, method, memory, uses_gpu: true }
+    };
+    let mut schedule = Schedule::new(limits, trials.into_iter().map(job));
+
+    let (mut running, mut failures, mut unrecorded) = (BTreeMap::<usize, Watched>::new(), Vec::new(), None);
+    let (send, ended) = channel::<(usize, Record)>();
+    // Trials get threads of their own. In the pool, one that waits for its parallel work could pick up another whole trial.
+    std::thread::scope(|scope| {
+        loop {
+            while let Some((job, gpu)) = options.proceed().ok().and_then(|()| schedule.start()) {
+                let (planned, send) = (&plan.trials[job.trial], send.clone());
+                let context = Arc::new(TrialContext::new(around, planned, gpu, share.map(|it| it.max(job.memory))));
+                running.insert(job.trial, Watched { context: context.clone(), peak: None, gpu_peak: None });
+                scope.spawn(move || send.send((job.trial, trial::run(plan, planned, folder, &*context))));
+            }
+            if running.is_empty() {
+                break;
+            }
+            let ended = ended.recv_timeout(SAMPLING).ok();
+            for (&trial, watched) in &mut running {
+                watched.sample();
+                let shown = watched.context.has_stepped() || ended.as_ref().is_some_and(|(over, _)| *over == trial);
+                watched.gpu_peak.filter(|_| shown).into_iter().for_each(|peak| schedule.measure(trial, peak));
+            }
+            let Some((index, mut record)) = ended else { continue };
+            let Watched { context, peak, gpu_peak } = running.remove(&index).expect("only a running trial ends");
+            let planned = &plan.trials[index];
+            if schedule.end(index, record.failures.iter().any(|failure| failure.contains("out of memory"))) {
+                display.log(&format!("{} ran out of memory, and will be tried again alone", planned.title));
+                continue;
+            }
+            let succeeded = record.failures.is_empty();
+            if !succeeded && options.proceed().is_err() {
+                continue;
+            }
+            let megabytes = |bytes: u64| bytes as f64 / 1e6;
+            (record.trial.cost.peak_mb, record.trial.cost.gpu_peak_mb) = (peak.map(megabytes), gpu_peak.map(megabytes));
+            record.identity = planned.identity.clone();
+            let recorded = folder.write_json(&layout::record(&planned.file), &record);
+            if succeeded && recorded.is_ok() {
+                // A failure here only leaves files behind.
+                _ = folder.discard_checkpoints(&planned.file);
+            }
+            display.ended(&planned.title, (succeeded && recorded.is_ok()).then(|| context.seconds()));
+            unrecorded = recorded.err().or(unrecorded.take());
+            failures.extend(record.failures);
+        }
+    });
+    options.proceed()?;
+    unrecorded.map_or(Ok(failures), Err)
+}

@@ -1,0 +1,140 @@
+//! How many trials run at once, and what happens when memory or the user's patience runs out.
+
+#[path = "../crates/experiment/src/run/schedule.rs"]
+mod schedule;
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+
+use kinless::core::{Archive, Classifier, Component, Context, Error, Model, Need, Part, Reads, Result, Training};
+use kinless::{Experiment, RunOptions, Stage};
+use schedule::{Job, Limits, Schedule};
+
+use crate::desk::{DATA, Desk, TREES, assert_says, wait_until};
+
+const GB: u64 = 1 << 30;
+
+/// Trials of the given methods. Method 0 trains on the CPU.
+fn schedule(limits: Limits, methods: impl IntoIterator<Item = usize>, memory: u64) -> Schedule {
+    let job = |(trial, method)| Job { trial, method, memory, uses_gpu: method > 0 };
+    Schedule::new(limits, methods.into_iter().enumerate().map(job))
+}
+
+fn start_all(schedule: &mut Schedule) -> Vec<(usize, Option<usize>)> {
+    std::iter::from_fn(|| schedule.start()).map(|(job, gpu)| (job.trial, gpu)).collect()
+}
+
+fn roomy(threads: usize, gpus: &[(usize, u64)]) -> Limits {
+    Limits { threads, trials: usize::MAX, memory: 1000 * GB, gpus: gpus.into() }
+}
+
+#[test]
+fn trials_on_a_gpu_follow_its_free_memory_and_not_the_threads() {
+    for (threads, takes, at_once) in [(32, 10 * GB, 1), (32, 3 * GB, 3), (1, 3 * GB, 3), (1, GB / 100, 8)] {
+        let mut schedule = schedule(roomy(threads, &[(0, 15 * GB)]), [1; 40], 0);
+        assert_eq!(start_all(&mut schedule), [(0, Some(0))], "one, until it has shown what it takes");
+        schedule.measure(0, takes);
+        assert_eq!(1 + start_all(&mut schedule).len(), at_once);
+    }
+    let mut mixed = schedule(roomy(2, &[(3, GB), (5, GB)]), [1, 1, 1, 0, 0, 0], 0);
+    assert_eq!(start_all(&mut mixed), [(0, Some(3)), (1, Some(5)), (3, Some(3)), (4, Some(3))]);
+}
+
+#[test]
+fn trials_on_the_cpu_follow_the_threads_and_the_memory() {
+    for (limits, each, at_once) in [
+        (roomy(4, &[]), GB, 4),
+        (roomy(4, &[]), 400 * GB, 2),
+        (roomy(4, &[]), 2000 * GB, 1),
+        (Limits { trials: 3, ..roomy(4, &[]) }, GB, 3),
+    ] {
+        let mut schedule = schedule(limits, [0, 1].repeat(5), each);
+        assert_eq!(start_all(&mut schedule).len(), at_once);
+        assert!(!schedule.end(0, false));
+        assert_eq!(start_all(&mut schedule), [(at_once, None)]);
+    }
+}
+
+#[test]
+fn a_job_that_cannot_fit_is_refused_with_its_estimate() {
+    let desk = Desk::new(&[DATA, TREES]);
+    let said = desk.exits(2, "run e.toml --memory 20M").err;
+    assert_says(&said, &["trees on draw0 needs about ", "the limit is 20M"]);
+    assert!(!desk.path("runs").exists());
+}
+
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+struct Hooked {}
+
+impl Component for Hooked {
+    const NAME: &str = "hooked";
+    const SUMMARY: &str = "A forest that first does what a test says";
+}
+
+type Hook = Arc<dyn Fn(&dyn Context) -> Result<()> + Send + Sync>;
+
+struct HookedForest(Part<dyn Classifier>, Hook);
+
+impl Classifier for HookedForest {
+    fn reads(&self) -> Option<Reads> {
+        self.0.reads()
+    }
+
+    fn offers(&self) -> Vec<Need> {
+        Vec::new()
+    }
+
+    fn fit(&self, training: Training) -> Result<Box<dyn Model>> {
+        self.1(training.context).and_then(|()| self.0.fit(training))
+    }
+
+    fn load(&self, archive: &Archive, context: &dyn Context) -> Result<Box<dyn Model>> {
+        self.0.load(archive, context)
+    }
+}
+
+/// Runs two draws of `hooked` on two threads.
+fn run_hooked(desk: &Desk, hook: Hook, options: RunOptions) -> Result<kinless::Finished> {
+    let registry = kinless::registry().with_maker::<dyn Classifier, Hooked>(move |_, registry| {
+        let forest = &mut kinless::core::Choice("{ kind = 'forest', trees = 5 }".parse().unwrap());
+        Ok(Box::new(HookedForest(registry.build(forest)?, hook.clone())))
+    });
+    let text = format!("device = 'cpu'\n{DATA}repeats = 2\nvalidation = 0.3\n[[method]]\nkind = 'hooked'");
+    let pool = Some(Arc::new(rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap()));
+    let experiment = Experiment::parse(&text, desk.path("e.toml"), &[], &registry)?;
+    kinless::run(&experiment, &RunOptions { out: Some(desk.path("out")), pool, ..options })
+}
+
+#[test]
+fn a_trial_that_runs_out_of_memory_is_tried_again_alone_and_only_once() {
+    for (failing_fits, failures) in [(2, 0), (usize::MAX, 2)] {
+        let (fits, stages) = (AtomicUsize::new(0), Arc::new(Mutex::new(Vec::new())));
+        let hook: Hook = Arc::new(move |_| match fits.fetch_add(1, SeqCst) < failing_fits {
+            true => Err(Error::failed("CUDA out of memory. Tried to allocate 2.00 GiB")),
+            false => Ok(()),
+        });
+        let seen = stages.clone();
+        let on_progress: kinless_experiment::OnProgress = Arc::new(move |it| match it.stage {
+            Stage::Steps { .. } => {}
+            stage => seen.lock().unwrap().push(stage == Stage::Started),
+        });
+        let options = RunOptions { on_progress: Some(on_progress), ..RunOptions::default() };
+        assert_eq!(run_hooked(&Desk::new(&[]), hook, options).unwrap().run.failures.len(), failures);
+        assert_eq!(*stages.lock().unwrap(), [true, true, true, false, true, false], "true is a start, false an end");
+    }
+}
+
+#[test]
+fn a_stopped_run_records_no_failure_and_goes_on_later() {
+    let (desk, stop) = (Desk::new(&[]), Arc::new(AtomicBool::new(false)));
+    let user = stop.clone();
+    let endless: Hook = Arc::new(move |context| {
+        user.store(true, SeqCst);
+        wait_until(1, || context.proceed().is_err());
+        context.proceed()
+    });
+    let stopped = run_hooked(&desk, endless, RunOptions { stop, ..RunOptions::default() });
+    assert_says(&stopped.err().unwrap().to_string(), &["stopped"]);
+    assert!(desk.files("out/trials").is_empty());
+    assert_eq!(run_hooked(&desk, Arc::new(|_| Ok(())), RunOptions::default()).unwrap().run.trials.len(), 2);
+}
