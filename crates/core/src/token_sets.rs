@@ -25,7 +25,13 @@ impl TokenSet {
         Self(tokens.iter().flat_map(|token| [token.as_ref(), "\n"]).collect::<String>().into())
     }
 
-    /// The tokens.
+    /// The words of `text`, in lower case and without the punctuation around them.
+    pub fn of_text(text: &str) -> Self {
+        let is_mark = |letter: char| !letter.is_alphanumeric() && letter != '_';
+        Self::new(text.to_lowercase().split_whitespace().map(|word| word.trim_matches(is_mark)))
+    }
+
+    /// The tokens, in the order of their bytes.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         self.0.split_terminator('\n')
     }

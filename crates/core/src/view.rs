@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::{FeatureSet, Matrix, SampleFile, Sequences, TokenSets};
+use crate::{FeatureSet, Matrix, SampleFile, Sequences, TokenSet, TokenSets};
 
 /// What a view holds for each row. A subset shares it.
 #[derive(Debug, Clone, PartialEq)]
@@ -94,6 +94,15 @@ impl Values {
             Self::Text(texts) => Self::Text(pick(texts, rows)),
             Self::Files(files) => Self::Files(pick(files, rows)),
             Self::Tokens(sets) => Self::Tokens(TokenSets { rows: pick(&sets.rows, rows) }),
+        }
+    }
+
+    /// Each row's tokens, which for text are its words. `None` for the other kinds.
+    pub fn token_sets(&self) -> Option<Vec<TokenSet>> {
+        match self {
+            Self::Tokens(sets) => Some(sets.rows.clone()),
+            Self::Text(texts) => Some(texts.iter().map(|text| TokenSet::of_text(text)).collect()),
+            _ => None,
         }
     }
 

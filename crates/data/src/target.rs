@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kinless_core::{Error, FeatureGroup, FeatureSet, Result, ViewKind, ViewSchema};
-use kinless_features::VectorKind;
+use kinless_features::{Digests, EvidenceKind, VectorKind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +30,12 @@ pub enum Features {
     Opcodes,
     /// The file itself, read when a method needs it.
     Files,
+    /// The set of words and names that the sample holds.
+    Evidence,
+    /// Only the evidence that an EMBER record holds too: sections, imports and exports.
+    RecordEvidence,
+    /// The SHA-256, the TLSH digest and the import hash.
+    Digests,
 }
 
 impl Features {
@@ -41,6 +47,9 @@ impl Features {
             Self::BytePlot => "byte-plot",
             Self::Opcodes => "opcodes",
             Self::Files => "files",
+            Self::Evidence => "evidence",
+            Self::RecordEvidence => "record-evidence",
+            Self::Digests => "digests",
         }
     }
 }
@@ -49,7 +58,7 @@ impl std::str::FromStr for Features {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let all = [Self::Pe622, Self::Ember, Self::BytePlot, Self::Opcodes, Self::Files];
+        let all = [Self::Pe622, Self::Ember, Self::BytePlot, Self::Opcodes, Self::Files, Self::Evidence, Self::RecordEvidence, Self::Digests];
         let refusal = || Error::settings(kinless_core::settings::not_one_of("features", name, all.map(Self::name)));
         all.into_iter().find(|features| features.name() == name).ok_or_else(refusal)
     }
@@ -64,6 +73,8 @@ pub enum Target {
     /// At most so many.
     Opcodes(usize),
     Files,
+    Evidence(EvidenceKind),
+    Digests,
 }
 
 impl Target {
@@ -75,6 +86,9 @@ impl Target {
             Features::BytePlot => Self::BytePlot(settings.side),
             Features::Opcodes => Self::Opcodes(settings.max_opcodes),
             Features::Files => Self::Files,
+            Features::Evidence => Self::Evidence(EvidenceKind::File),
+            Features::RecordEvidence => Self::Evidence(EvidenceKind::Record),
+            Features::Digests => Self::Digests,
         }
     }
 
@@ -91,6 +105,8 @@ impl Target {
             Self::BytePlot(side) => format!("{BYTE_PLOT}/{side}"),
             Self::Opcodes(most) => format!("{OPCODES}/{most}"),
             Self::Files => FILES.into(),
+            Self::Evidence(kind) => kind.version().into(),
+            Self::Digests => Digests::VERSION.into(),
         }
     }
 
@@ -101,6 +117,8 @@ impl Target {
             Self::BytePlot(_) => (ViewKind::Matrix, BYTE_PLOT),
             Self::Opcodes(_) => (ViewKind::Opcodes, OPCODES),
             Self::Files => (ViewKind::Files, FILES),
+            Self::Evidence(kind) => (ViewKind::Tokens, kind.version()),
+            Self::Digests => (ViewKind::Tokens, Digests::VERSION),
         };
         ViewSchema {
             kind,
@@ -113,6 +131,7 @@ impl Target {
     pub fn ask_for(view: &ViewSchema, settings: &mut DataSettings) -> Option<Features> {
         match (view.name(), &view.features) {
             ("pe622-v3", _) => return Some(Features::Pe622),
+            ("record-evidence-v3", _) => return Some(Features::RecordEvidence),
             ("byte-plot", Some(features)) => settings.side = features.columns.len().isqrt(),
             _ => {}
         }
@@ -136,7 +155,7 @@ impl Target {
                 columns: (0..side * side).map(|at| format!("byte_plot.{}_{}", at / side, at % side)).collect(),
                 groups: Vec::new(),
             },
-            Self::Opcodes(_) | Self::Files => FeatureSet::default(),
+            Self::Opcodes(_) | Self::Files | Self::Evidence(_) | Self::Digests => FeatureSet::default(),
         })
     }
 }

@@ -1,11 +1,12 @@
 //! Fitted encodings that turn a dataset's inputs into a scaled matrix.
 //!
-//! Every classifier that works on vectors holds an [`Encoding`], so each runs on tables and on opcodes alike.
+//! Every classifier that works on vectors holds an [`Encoding`], so each runs on tables, opcodes and tokens alike.
 //! Whole files are too large for a matrix in memory; a [`FileView`] makes their rows one at a time.
 
 mod ngrams;
 mod sample;
 mod scaler;
+mod token_columns;
 mod viewer;
 mod views;
 mod word2vec;
@@ -19,6 +20,7 @@ use ngrams::Ngrams;
 pub use sample::Sample;
 use scaler::Scaler;
 pub use scaler::Scaling;
+use token_columns::TokenColumns;
 pub use viewer::{Viewed, Viewer};
 pub use views::{BLOCK_ATTRIBUTES, FileView, register};
 pub use word2vec::Word2Vec;
@@ -31,7 +33,7 @@ pub struct Encoding {
     pub scaling: Scaling,
     /// Opcodes: the longest n-gram, from 1 to 8.
     pub ngram: usize,
-    /// Opcodes: how many of the commonest n-grams become columns.
+    /// Opcodes: how many of the commonest n-grams become columns. Tokens and text: how many tokens do.
     pub vocabulary: usize,
     /// Opcodes: read only this many from the start of each sample.
     pub length: Option<usize>,
@@ -47,6 +49,8 @@ impl Default for Encoding {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Encoder {
     ngrams: Option<Ngrams>,
+    #[serde(default)]
+    tokens: Option<TokenColumns>,
     scaler: Scaler,
 }
 
@@ -59,7 +63,7 @@ impl Encoding {
     }
 
     /// The kinds of view that it encodes.
-    pub const KINDS: &[ViewKind] = &[ViewKind::Matrix, ViewKind::Opcodes];
+    pub const KINDS: &[ViewKind] = &[ViewKind::Matrix, ViewKind::Opcodes, ViewKind::Tokens, ViewKind::Text];
 
     /// For [`Classifier::fingerprints`](kinless_core::Classifier::fingerprints).
     pub fn fingerprints(&self, inputs: &Inputs) -> Option<Vec<u128>> {
@@ -75,9 +79,10 @@ impl Encoding {
             Values::Opcodes(sequences) => Some(Ngrams::fit(sequences, self)?),
             _ => None,
         };
-        let mut values = unscaled(ngrams.as_ref(), train)?;
+        let tokens = train.values().token_sets().map(|sets| TokenColumns::fit(&sets, self.vocabulary)).transpose()?;
+        let mut values = unscaled(ngrams.as_ref(), tokens.as_ref(), train)?;
         let scaler = Scaler::fit_and_apply(self.scaling, ngrams.is_none(), &mut values);
-        Ok((Encoder { ngrams, scaler }, values))
+        Ok((Encoder { ngrams, tokens, scaler }, values))
     }
 }
 
@@ -87,14 +92,14 @@ impl Encoder {
         self.scaler.width()
     }
 
-    /// Each column's n-gram, such as `push mov`, if the inputs are opcodes.
+    /// Each column's n-gram, such as `push mov`, or its token. A matrix has names of its own.
     pub fn ngram_names(&self) -> Option<Vec<String>> {
-        self.ngrams.as_ref().map(Ngrams::names)
+        self.ngrams.as_ref().map(Ngrams::names).or_else(|| self.tokens.as_ref().map(|tokens| tokens.0.clone()))
     }
 
     /// `[rows, width]`, row-major and finite.
     pub fn encode(&self, inputs: &Inputs) -> Result<Array2<f32>> {
-        let mut values = unscaled(self.ngrams.as_ref(), inputs)?;
+        let mut values = unscaled(self.ngrams.as_ref(), self.tokens.as_ref(), inputs)?;
         if values.ncols() != self.width() {
             return Err(Error::failed(format!("the model reads {} features, not {}", self.width(), values.ncols())));
         }
@@ -103,10 +108,12 @@ impl Encoder {
     }
 }
 
-fn unscaled(ngrams: Option<&Ngrams>, inputs: &Inputs) -> Result<Array2<f32>> {
-    match (ngrams, inputs.values()) {
-        (None, Values::Matrix(matrix)) => Ok(matrix.array().into_owned()),
-        (Some(ngrams), Values::Opcodes(sequences)) => Ok(ngrams.encode(sequences)),
-        _ => Err(Error::failed(format!("the model was not trained on {}", inputs.kind()))),
-    }
+fn unscaled(ngrams: Option<&Ngrams>, tokens: Option<&TokenColumns>, inputs: &Inputs) -> Result<Array2<f32>> {
+    let values = match (ngrams, tokens, inputs.values()) {
+        (None, None, Values::Matrix(matrix)) => Some(matrix.array().into_owned()),
+        (Some(ngrams), _, Values::Opcodes(sequences)) => Some(ngrams.encode(sequences)),
+        (_, Some(tokens), values) => values.token_sets().map(|sets| tokens.encode(&sets)),
+        _ => None,
+    };
+    values.ok_or_else(|| Error::failed(format!("the model was not trained on {}", inputs.kind())))
 }

@@ -3,6 +3,7 @@
 //!
 //! Mikolov et al., "Distributed Representations of Words and Phrases and their Compositionality", arXiv:1310.4546.
 
+use fearless_simd::{Level, dispatch};
 use kinless_core::{Result, Rng, Seed, ensure};
 use ndarray::Array2;
 use rand::RngExt;
@@ -70,7 +71,8 @@ impl Word2Vec {
         for piece in pieces {
             kept.clear();
             kept.extend(piece.iter().map(|&word| word.into()).filter(|&word| state.rng.random::<f32>() < keep[word]));
-            learn(self, &mut state, &kept, RATE * (1.0 - done as f32 / (self.epochs * total) as f32));
+            let rate = RATE * (1.0 - done as f32 / (self.epochs * total) as f32);
+            dispatch!(Level::new(), _simd => learn(self, &mut state, &kept, rate));
             done += piece.len();
         }
 
@@ -91,7 +93,7 @@ struct State {
     rng: Rng,
 }
 
-#[multiversion::multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[inline(always)]
 fn learn(settings: &Word2Vec, state: &mut State, sentence: &[usize], rate: f32) {
     let (State { inner, outer, table, rng }, width) = (state, settings.dimensions);
     let (mut mean, mut change) = (vec![0.0; width], vec![0.0; width]);

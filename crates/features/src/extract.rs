@@ -46,3 +46,8 @@ pub fn extract(bytes: &[u8]) -> Extracted<'_> {
     flags.dedup();
     Extracted { sha256: hasher.finalize().into(), record, flags }
 }
+
+/// Whether [`extract`] would not flag `bytes` with [`Flag::NotPe`]. It reads only their headers.
+pub fn has_pe_headers(bytes: &[u8]) -> bool {
+    Pe::parse(bytes, &mut Vec::new()).is_some()
+}

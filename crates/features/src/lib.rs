@@ -1,4 +1,4 @@
-//! Bytes to numbers: PE records, EMBER vectors, byte plots, opcodes and control-flow graphs.
+//! Bytes to numbers: PE records, EMBER vectors, evidence, digests, byte plots, opcodes and control-flow graphs.
 //!
 //! ```text
 //! PE file ---- extract ----------+
@@ -17,8 +17,10 @@
 //! ```
 
 pub mod big2015;
+mod digests;
 mod entropy;
 mod error;
+mod evidence;
 mod extract;
 mod flag;
 mod graph;
@@ -33,12 +35,14 @@ mod scan;
 pub mod synthetic;
 mod vector;
 
+pub use digests::Digests;
 pub use error::{Error, Result};
-pub use extract::{Extracted, MAX_FILE_BYTES, extract};
+pub use evidence::{EvidenceKind, evidence, record_evidence};
+pub use extract::{Extracted, MAX_FILE_BYTES, extract, has_pe_headers};
 pub use flag::{Flag, Part};
 pub use graph::{Block, Class, control_flow, listing_control_flow};
 pub use image::{byte_plot, png_plot, resize_grey, square_side};
-pub use json::{JsonFormat, JsonRecord, Metadata, parse_json_record};
+pub use json::{JsonFormat, JsonRecord, Metadata, parse_json_evidence, parse_json_record};
 pub use layout::{VectorKind, fold622};
 pub use opcodes::opcodes;
 pub use record::Record;

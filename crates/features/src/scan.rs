@@ -6,6 +6,7 @@
 
 use std::{array, ops::Range, sync::LazyLock};
 
+use fearless_simd::{Level, dispatch};
 use sha2::{Digest, Sha256};
 
 use crate::{
@@ -41,16 +42,7 @@ pub(crate) struct Scan {
 
 /// Reads `bytes` (under 4 GiB) once and feeds them to `hasher`. Each of `ranges` must lie within them.
 pub(crate) fn scan(bytes: &[u8], ranges: &[Range<usize>], hasher: &mut Sha256) -> Scan {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        #[target_feature(enable = "avx2")]
-        fn scan_avx2(bytes: &[u8], ranges: &[Range<usize>], hasher: &mut Sha256) -> Scan {
-            scan_portable(bytes, ranges, hasher)
-        }
-        // SAFETY: the processor has AVX2, as checked above.
-        return unsafe { scan_avx2(bytes, ranges, hasher) };
-    }
-    scan_portable(bytes, ranges, hasher)
+    dispatch!(Level::new(), _simd => scan_portable(bytes, ranges, hasher))
 }
 
 /// Inlined, with all that it calls, so that each caller compiles it for its own instruction set.

@@ -1,10 +1,9 @@
 //! The raw records of EMBER 2018, MOTIF and EMBER2024, one JSON object a line.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use kinless_core::{Error, FeatureSet, Inputs, Result, packed::Floats};
-use kinless_features::{JsonFormat, JsonRecord, Metadata, VectorKind, parse_json_record};
+use kinless_core::{Error, Inputs, Result, TokenSet, TokenSets, Values, View, ViewSchema, packed::Floats};
+use kinless_features::{JsonFormat, JsonRecord, Metadata, parse_json_evidence, parse_json_record};
 use serde::{Deserialize, Serialize};
 
 use super::Request;
@@ -17,7 +16,7 @@ use crate::text::lines::{Chunk, Text, whole_lines};
 use crate::{Features, cache};
 
 /// The views of a record, the default first.
-pub const GIVES: &[Features] = &[Features::Pe622, Features::Ember];
+pub const GIVES: &[Features] = &[Features::Pe622, Features::Ember, Features::Evidence, Features::RecordEvidence];
 
 /// The name of the reader for a JSONL file that starts so.
 pub fn or_jsonl(start: &[u8]) -> &'static str {
@@ -25,27 +24,34 @@ pub fn or_jsonl(start: &[u8]) -> &'static str {
 }
 
 pub fn read(path: &Path, request: &Request, sink: Sink<Rows>) -> Result<()> {
-    let vector = |target| if let Target::Vector(kind) = target { kind } else { unreachable!("records give vectors") };
-    let wanted: Vec<VectorKind> = super::named("ember")?.targets(request)?.into_iter().map(vector).collect();
+    let wanted = super::named("ember")?.targets(request)?;
     let mut text = Text::open(path)?;
     text.read_lines(2)?;
     // The first record says which dataset this is. Records that cannot be read are reported with their lines below.
     let first = text.head.lines().find_map(|(_, line)| parse_json_record(line).ok());
-    let held = |wanted| Some((wanted, first.as_ref().map_or(Some(wanted), |it| it.format.vector_kind(wanted))?));
-    held(wanted[0]).ok_or_else(|| {
+    let format = first.map_or(JsonFormat::Ember2018, |first| first.format);
+    held(format, wanted[0]).ok_or_else(|| {
         Error::settings("EMBER2024 records do not hold the 2,381 values of EMBER v2; use `pe622`").under("features")
     })?;
-    let kinds: Vec<(VectorKind, VectorKind)> = wanted.into_iter().filter_map(held).collect();
-    let features: Vec<_> = kinds.iter().map(|&(_, kind)| Target::Vector(kind).features()).collect();
-    let recipe: Vec<String> = kinds.iter().map(|&(_, kind)| Target::Vector(kind).recipe()).collect();
+    let targets: Vec<Target> = wanted.into_iter().filter_map(|wanted| held(format, wanted)).collect();
+    let schemas: Vec<ViewSchema> = targets.iter().map(|target| target.schema()).collect();
+    let recipe: Vec<String> = targets.iter().map(|target| target.recipe()).collect();
     // Only a dataset is read again and again. `extract` and `predict` would fill the cache for nothing.
     let root = request.options.cache.as_ref().filter(|_| !request.lenient);
     let cache = root.map(|root| cache::of_recipe(root, &format!("ember/{}", recipe.join("+"))));
-    let parse = |chunk: &Chunk| Parsed::of(chunk, &kinds);
-    let sink = &mut |parsed: Parsed| sink(parsed.rows(path, &features));
+    let parse = |chunk: &Chunk| Parsed::of(chunk, format, &targets);
+    let sink = &mut |parsed: Parsed| sink(parsed.rows(path, &schemas));
     match cache {
         Some(cache) => cache::chunks(&cache, text, parse, |parsed| parsed.faults.is_empty(), sink),
         None => ordered(CHUNKS_AHEAD, |push| text.chunks(whole_lines, push), |chunk| Ok(parse(&chunk)), sink),
+    }
+}
+
+/// What such records hold in place of `wanted`, if anything.
+fn held(format: JsonFormat, wanted: Target) -> Option<Target> {
+    match wanted {
+        Target::Vector(kind) => format.vector_kind(kind).map(Target::Vector),
+        _ => Some(Target::Evidence(format.evidence_kind())),
     }
 }
 
@@ -54,8 +60,10 @@ pub fn read(path: &Path, request: &Request, sink: Sink<Rows>) -> Result<()> {
 struct Parsed {
     /// Each row's id, family and date.
     labels: Vec<[Option<String>; 3]>,
-    /// By view.
+    /// By view. That of the evidence has none.
     values: Vec<Floats>,
+    /// Each row's evidence, which is empty unless it is a view.
+    sets: Vec<TokenSet>,
     /// Records that describe no PE file.
     others: usize,
     /// The rows that cannot be used, and why.
@@ -63,42 +71,50 @@ struct Parsed {
 }
 
 impl Parsed {
-    /// Each of `kinds` is the vector that is wanted, and the one that these records hold in its place.
-    fn of(chunk: &Chunk, kinds: &[(VectorKind, VectorKind)]) -> Self {
-        let mut parsed = Self { values: kinds.iter().map(|_| Floats::default()).collect(), ..Self::default() };
+    /// `first` is the format of the file's first record, which holds all of `targets`.
+    fn of(chunk: &Chunk, first: JsonFormat, targets: &[Target]) -> Self {
+        let mut parsed = Self { values: targets.iter().map(|_| Floats::default()).collect(), ..Self::default() };
+        let with_evidence = targets.iter().any(|target| matches!(target, Target::Evidence(_)));
         for (number, line) in chunk.lines() {
-            let record = parse_json_record(line).map_err(|why| why.to_string()).and_then(|record| {
-                let same = record.format.vector_kind(kinds[0].0) == Some(kinds[0].1);
-                same.then_some(record).ok_or_else(|| "EMBER2024 records cannot be mixed with older ones".into())
+            let read = if with_evidence { parse_json_evidence(line) } else { parse_json_record(line).map(|it| (it, vec![])) };
+            let read = read.map_err(|why| why.to_string()).and_then(|read| {
+                let same = (read.0.format == JsonFormat::Ember2024) == (first == JsonFormat::Ember2024);
+                same.then_some(read).ok_or_else(|| "EMBER2024 records cannot be mixed with older ones".into())
             });
-            match record {
-                Ok(record) if !is_pe(&record.metadata) => parsed.others += 1,
-                Ok(JsonRecord { format, vector, metadata }) => {
-                    for (values, (_, kind)) in parsed.values.iter_mut().zip(kinds) {
-                        values.0.extend(kind.from_ember(vector.clone()));
-                    }
-                    parsed.labels.push(labels(format, metadata));
+            let (vector, tokens, labels) = match read {
+                Ok((record, _)) if !is_pe(&record.metadata) => {
+                    parsed.others += 1;
+                    continue;
                 }
+                Ok((JsonRecord { format, vector, metadata }, tokens)) => (Some(vector), tokens, labels(format, metadata)),
                 Err(why) => {
                     parsed.faults.push((parsed.labels.len(), format!("line {number}: {why}")));
-                    for (Floats(values), (_, kind)) in parsed.values.iter_mut().zip(kinds) {
-                        values.resize(values.len() + kind.len(), 0.0);
-                    }
-                    parsed.labels.push(Default::default());
+                    Default::default()
+                }
+            };
+            for (Floats(values), target) in parsed.values.iter_mut().zip(targets) {
+                if let Target::Vector(kind) = target {
+                    values.extend(vector.clone().map_or_else(|| vec![0.0; kind.len()], |vector| kind.from_ember(vector)));
                 }
             }
+            parsed.sets.push(TokenSet::new(tokens));
+            parsed.labels.push(labels);
         }
         parsed
     }
 
-    fn rows(self, path: &Path, features: &[Arc<FeatureSet>]) -> Rows {
+    fn rows(self, path: &Path, schemas: &[ViewSchema]) -> Rows {
         let sample = |[id, family, first_seen]: [Option<String>; 3]| Sample {
             id: id.unwrap_or_default(),
             family,
             first_seen,
             ..Sample::default()
         };
-        let views = self.values.into_iter().zip(features).map(|(values, it)| matrix(values.0, it).into()).collect();
+        let view = |(Floats(values), schema): (Floats, &ViewSchema)| match &schema.features {
+            Some(features) => matrix(values, features).into(),
+            None => View { version: schema.version.clone(), values: Values::Tokens(TokenSets { rows: self.sets.clone() }) },
+        };
+        let views = self.values.into_iter().zip(schemas).map(view).collect();
         let mut rows = Rows::new(self.labels.into_iter().map(sample).collect(), Inputs::new(views));
         for (row, why) in self.faults {
             rows.samples[row].fault = Some(Box::new(Error::file(path, why)));

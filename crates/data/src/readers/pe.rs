@@ -2,8 +2,8 @@
 
 use std::io::Read;
 
-use kinless_core::packed::Floats;
-use kinless_features::{Flag, byte_plot, extract, opcodes};
+use kinless_core::{TokenSet, packed::Floats};
+use kinless_features::{Digests, EvidenceKind, Flag, byte_plot, evidence, extract, has_pe_headers, opcodes, record_evidence};
 
 use super::each_file::{Described, Input, sha256};
 use crate::Features;
@@ -24,21 +24,24 @@ const OTHER_KINDS: [(&[u8], &str); 9] = [
 
 /// The views of a PE file, the default first.
 pub const GIVES: &[Features] =
-    &[Features::Pe622, Features::Ember, Features::BytePlot, Features::Opcodes, Features::Files];
+    &[Features::Pe622, Features::Ember, Features::BytePlot, Features::Opcodes, Features::Files, Features::Evidence, Features::RecordEvidence, Features::Digests];
 
 pub fn describe(bytes: &[u8], targets: &[Target]) -> Result<Described, String> {
     if let Some(kind) = other_kind(bytes) {
         return Err(format!("is not a PE file: it is {kind}"));
     }
-    let found = targets.iter().any(|target| matches!(target, Target::Vector(_))).then(|| extract(bytes));
+    let found = targets.iter().any(|target| matches!(target, Target::Vector(_) | Target::Evidence(_))).then(|| extract(bytes));
     let (id, mut flags) = match &found {
         Some(found) => (hex::encode(found.sha256), found.flags.iter().map(ToString::to_string).collect()),
-        None => (sha256(bytes), Vec::from_iter((!bytes.starts_with(b"MZ")).then(|| Flag::NotPe.to_string()))),
+        None => (sha256(bytes), Vec::from_iter((!has_pe_headers(bytes)).then(|| Flag::NotPe.to_string()))),
     };
     let input = |(place, &target): (usize, &Target)| {
         Ok(match (target, &found) {
             (Target::Vector(kind), Some(found)) => Input::Values(Floats(kind.from_ember(found.record.vector()))),
-            (Target::Vector(_), None) => unreachable!("a vector was asked for"),
+            (Target::Evidence(EvidenceKind::File), Some(found)) => Input::Tokens(TokenSet::new(evidence(bytes, &found.record))),
+            (Target::Evidence(_), Some(found)) => Input::Tokens(TokenSet::new(record_evidence(&found.record))),
+            (Target::Vector(_) | Target::Evidence(_), None) => unreachable!("these ask for the record"),
+            (Target::Digests, _) => Input::Tokens(TokenSet::new(Digests::of(bytes).tokens())),
             (Target::BytePlot(side), _) => Input::pixels(byte_plot(bytes, side)),
             (Target::Opcodes(most), _) if place == 0 => {
                 Input::opcodes(opcodes(bytes, most).map_err(|why| why.to_string())?.into_iter())?

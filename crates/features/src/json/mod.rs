@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use crate::{Error, Result, VectorKind};
+use crate::{Error, EvidenceKind, Record, Result, VectorKind, evidence::rich, record_evidence};
 
 /// Sixteen times the longest path of classic Windows, which leaves room for escapes and for junk.
 const MAX_LIBRARY_NAME: usize = 4160;
@@ -24,6 +24,11 @@ pub enum JsonFormat {
 }
 
 impl JsonFormat {
+    /// The kind of evidence that such a line holds.
+    pub fn evidence_kind(self) -> EvidenceKind {
+        if self == Self::Ember2024 { EvidenceKind::RecordV3 } else { EvidenceKind::Record }
+    }
+
     /// The kind of vector that such a line gives in place of `wanted`: `None` if it has nothing like it.
     pub fn vector_kind(self, wanted: VectorKind) -> Option<VectorKind> {
         match (self, wanted) {
@@ -69,9 +74,22 @@ pub struct Metadata {
 
 /// Reads one line of EMBER 2018, MOTIF or EMBER2024. Every value of the vector is finite.
 pub fn parse_json_record(line: &[u8]) -> Result<JsonRecord> {
+    Ok(parse(line)?.0)
+}
+
+/// The same, with the line's tokens.
+pub fn parse_json_evidence(line: &[u8]) -> Result<(JsonRecord, Vec<String>)> {
+    let (parsed, record, rich_header) = parse(line)?;
+    let mut tokens = record_evidence(&record);
+    tokens.extend(rich(rich_header.into_iter().step_by(2)));
+    Ok((parsed, tokens))
+}
+
+/// With the raw record, and the Rich header if the line has it: each tool's id, then its count.
+fn parse(line: &[u8]) -> Result<(JsonRecord, Record<'_>, Vec<u32>)> {
     // Checking the whole line at once is much quicker than checking each of its names.
     let line = simdutf8::basic::from_utf8(line).map_err(|_| Error::Record("the line is not UTF-8".into()))?;
-    let (format, record, metadata) = if is_v3(line) { v3::parse(line)? } else { v2::parse(line)? };
+    let ((format, record, metadata), rich_header) = if is_v3(line) { v3::parse(line)? } else { (v2::parse(line)?, vec![]) };
     // A library's name is hashed again for each of its functions, which must not take quadratic time.
     if record.imports.0.iter().any(|(library, _)| library.len() > MAX_LIBRARY_NAME) {
         return Err(Error::Record(format!("a library name is longer than {MAX_LIBRARY_NAME} bytes")));
@@ -81,7 +99,7 @@ pub fn parse_json_record(line: &[u8]) -> Result<JsonRecord> {
     if vector.iter().fold(false, |any, value| any | (value.abs() > 1e30) | value.is_nan()) {
         return Err(Error::Record("a number is out of range".into()));
     }
-    Ok(JsonRecord { format, vector, metadata })
+    Ok((JsonRecord { format, vector, metadata }, record, rich_header))
 }
 
 /// Whether the line has an object under the key `string_counts`. A sample cannot fake that with its names:

@@ -34,6 +34,8 @@ struct Line<'a> {
     /// The first entry is about relocations. The directories follow it.
     #[serde(default)]
     datadirectories: Vec<Directory>,
+    #[serde(default)]
+    richheader: Vec<u32>,
 }
 
 #[derive(Deserialize)]
@@ -97,7 +99,7 @@ struct Optional<'a> {
     sizeof_heap_commit: u64,
 }
 
-pub(super) fn parse(line: &str) -> serde_json::Result<(JsonFormat, Record<'_>, Metadata)> {
+pub(super) fn parse(line: &str) -> serde_json::Result<((JsonFormat, Record<'_>, Metadata), Vec<u32>)> {
     let mut line: Line = serde_json::from_str(line)?;
     let datadirectories: Vec<Directory> = line.datadirectories.into_iter().skip(1).collect();
     let has = |index: usize| datadirectories.get(index).is_some_and(|directory| directory.virtual_address != 0).into();
@@ -128,7 +130,7 @@ pub(super) fn parse(line: &str) -> serde_json::Result<(JsonFormat, Record<'_>, M
         Record { histogram, byteentropy, strings, general, header, section, imports, exports, datadirectories };
     let Line { sha256, first_submission_date, label, family, file_type, .. } = line;
     let metadata = Metadata { sha256, first_submission_date, label, family, file_type, ..Metadata::default() };
-    Ok((JsonFormat::Ember2024, record, metadata))
+    Ok(((JsonFormat::Ember2024, record, metadata), line.richheader))
 }
 
 impl From<Strings> for record::Strings {

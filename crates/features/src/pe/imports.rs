@@ -22,17 +22,47 @@ const MAX_LIBRARY_NAME: usize = 260;
 /// The reference drops an import with a higher ordinal.
 const MAX_ORDINAL: u16 = 0x7fff;
 
-/// The imports, and EMBER's count of imports.
+/// A library, and the functions that one descriptor takes from it.
+type Descriptor<'a> = (Name<'a>, Vec<Function<'a>>);
+
+/// The import directory as it stands, in which a library may come twice.
+pub(super) fn descriptors<'a>(pe: &Pe<'a>, flags: &mut Vec<Flag>) -> Vec<Descriptor<'a>> {
+    let mut descriptors = Vec::new();
+    if let Some((address, _)) = pe.directory(pe::IMAGE_DIRECTORY_ENTRY_IMPORT) {
+        let mut reader = Reader::new(pe, Part::Imports);
+        let outcome = reader.libraries(address, &mut descriptors);
+        reader.finish(outcome, flags);
+    }
+    descriptors
+}
+
+/// The imports as EMBER lists them, and its count of imports.
 pub(super) fn read<'a>(pe: &Pe<'a>, flags: &mut Vec<Flag>) -> (Imports<'a>, u64) {
-    let (mut imports, mut count) = (Imports::default(), 0);
-    let mut reader = Reader::new(pe, Part::Imports);
-    let outcome = match pe.directory(pe::IMAGE_DIRECTORY_ENTRY_IMPORT) {
-        None => Ok(()),
-        // Windows ignores the size, but the reference reads no imports without one.
-        Some((_, 0)) => Err(Flag::Broken(Part::Imports)),
-        Some((address, _)) => reader.libraries(address, &mut imports, &mut count),
-    };
-    reader.finish(outcome, flags);
+    let (mut imports, mut positions, mut count) = (Imports::default(), BTreeMap::new(), 0);
+    // Windows ignores the size, but the reference reads no imports without one.
+    let mut broken = matches!(pe.directory(pe::IMAGE_DIRECTORY_ENTRY_IMPORT), Some((_, 0)));
+    for (library, functions) in if broken { Vec::new() } else { descriptors(pe, flags) } {
+        let counted_ordinals = ordinals::counted(&library);
+        let position = *positions.entry(library).or_insert_with_key(|library: &Name| {
+            imports.0.push((library.clone(), Vec::with_capacity(functions.len())));
+            imports.0.len() - 1
+        });
+        for function in functions {
+            let (name, counted) = match function {
+                Function::Named(name) => (name, true),
+                Function::Ordinal(ordinal @ ..=MAX_ORDINAL) => {
+                    (format!("ordinal{ordinal}").into(), counted_ordinals.iter().any(|range| range.contains(&ordinal)))
+                }
+                Function::Ordinal(_) => {
+                    broken = true;
+                    continue;
+                }
+            };
+            imports.0[position].1.push(name);
+            count += u64::from(counted);
+        }
+    }
+    flags.extend(broken.then_some(Flag::Broken(Part::Imports)));
 
     if let Some((address, _)) = pe.directory(pe::IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT) {
         let mut reader = Reader::new(pe, Part::DelayImports);
@@ -42,7 +72,7 @@ pub(super) fn read<'a>(pe: &Pe<'a>, flags: &mut Vec<Flag>) -> (Imports<'a>, u64)
     (imports, count)
 }
 
-enum Function<'a> {
+pub(super) enum Function<'a> {
     Named(Name<'a>),
     Ordinal(u16),
 }
@@ -64,9 +94,8 @@ impl<'a, 'pe> Reader<'a, 'pe> {
         flags.extend(outcome.err().into_iter().chain(self.skipped.then_some(Flag::Broken(self.part))));
     }
 
-    fn libraries(&mut self, address: u32, imports: &mut Imports<'a>, count: &mut u64) -> Result<(), Flag> {
+    fn libraries(&mut self, address: u32, descriptors: &mut Vec<Descriptor<'a>>) -> Result<(), Flag> {
         let addresses = &self.pe.addresses;
-        let mut positions = BTreeMap::new();
         for descriptor in entries::<ImageImportDescriptor>(addresses.at(address), usize::MAX) {
             // The loader stops at the first descriptor without a name, whatever its other fields hold.
             let library = match descriptor.name.get(LE) {
@@ -77,25 +106,13 @@ impl<'a, 'pe> Reader<'a, 'pe> {
                 self.skipped = true;
                 continue;
             };
-            let counted_ordinals = ordinals::counted(&library);
-            let position = *positions.entry(library).or_insert_with_key(|library: &Name| {
-                imports.0.push((library.clone(), Vec::new()));
-                imports.0.len() - 1
-            });
             // Some linkers and most packers leave out the lookup table: the address table starts as a copy of it.
             let tables = [descriptor.original_first_thunk, descriptor.first_thunk].map(|table| table.get(LE));
             let mut tables = tables.into_iter().filter(|&table| table != 0).map(|table| addresses.at(table));
-            self.functions(tables.find(|table| !table.is_empty()).unwrap_or_default(), |function| {
-                let (name, counted) = match function {
-                    Function::Named(name) => (name, true),
-                    Function::Ordinal(ordinal) => (
-                        format!("ordinal{ordinal}").into(),
-                        counted_ordinals.iter().any(|range| range.contains(&ordinal)),
-                    ),
-                };
-                imports.0[position].1.push(name);
-                *count += u64::from(counted);
-            })?;
+            let (table, mut functions) = (tables.find(|table| !table.is_empty()).unwrap_or_default(), Vec::new());
+            let outcome = self.functions(table, |function| functions.push(function));
+            descriptors.push((library, functions));
+            outcome?;
         }
         Err(Flag::Broken(self.part))
     }
@@ -130,7 +147,7 @@ impl<'a, 'pe> Reader<'a, 'pe> {
             }
             let function = if thunk.is_ordinal() {
                 self.budget.spend(size_of::<Thunk>())?;
-                (thunk.ordinal() <= MAX_ORDINAL).then_some(Function::Ordinal(thunk.ordinal()))
+                Some(Function::Ordinal(thunk.ordinal()))
             } else {
                 let after_hint = tail(self.pe.addresses.at(thunk.address()), 2);
                 self.budget.name(after_hint, MAX_FUNCTION_NAME)?.map(Function::Named)

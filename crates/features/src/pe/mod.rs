@@ -6,10 +6,12 @@
 mod address;
 mod describe;
 mod exports;
+mod import_hash;
 mod imports;
 pub(crate) mod names;
 mod ordinals;
 mod text;
+mod traces;
 
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
 //! Odd, broken and hostile PE files.
 
 use kinless_features::{
-    Flag, Part, byte_plot, extract, fold622, opcodes,
+    Flag, Part, byte_plot, evidence, extract, fold622, opcodes,
     synthetic::{CODE, COFF_HEADER, DATA, PeBuilder},
 };
 use rand::{RngExt, seq::IndexedRandom};
@@ -204,6 +204,7 @@ fn any_damage_still_gives_finite_values() {
             set(&mut file, offset, *values.choose(&mut random).unwrap());
         }
         assert!(fold622(&extract(&file).record.vector()).iter().all(|value| value.is_finite()));
+        assert!(evidence(&file, &extract(&file).record).iter().all(|token| token.len() <= 73));
         assert!(opcodes(&file, usize::MAX).unwrap_or_default().len() <= file.len());
         assert_eq!(byte_plot(&file, 4).len(), 16);
     }

@@ -2,6 +2,8 @@
 
 mod bytes;
 mod damaged;
+mod digests;
+mod evidence;
 mod golden;
 mod graph;
 mod image;
