@@ -7,7 +7,7 @@
 //! ```text
 //! settings   the component's own. Keep a fit well under a second, with a batch that divides 48.
 //! within     changes to `classifier.neural`, for a component that runs inside it.
-//! inputs     any of "table", "pe622", "byte-plot", "opcodes", "text" and "files".
+//! inputs     any of "table", "pe622", "byte-plot", "opcodes", "text", "files", "evidence" and "digests".
 //!            The default is one for each kind of input that the classifier accepts.
 //! learns     false where so short a training cannot be asked to name most samples rightly.
 //! ```

@@ -21,6 +21,8 @@ pub enum Input {
     Opcodes,
     Text,
     Files,
+    Evidence,
+    Digests,
 }
 
 pub struct Rows {
@@ -36,7 +38,7 @@ impl Input {
     pub const ONE_OF_EACH_KIND: [Self; 4] = [Self::Table, Self::Opcodes, Self::Text, Self::Files];
 
     pub fn rows(self) -> &'static Rows {
-        static ROWS: [OnceLock<Rows>; 6] = [const { OnceLock::new() }; 6];
+        static ROWS: [OnceLock<Rows>; 8] = [const { OnceLock::new() }; 8];
         ROWS[self as usize].get_or_init(|| Rows::new(&self.write()))
     }
 
@@ -59,6 +61,8 @@ impl Input {
             Self::BytePlot => programs(Features::BytePlot),
             Self::Opcodes => programs(Features::Opcodes),
             Self::Files => programs(Features::Files),
+            Self::Evidence => programs(Features::Evidence),
+            Self::Digests => programs(Features::Digests),
         }
     }
 }

@@ -58,7 +58,16 @@ impl std::str::FromStr for Features {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let all = [Self::Pe622, Self::Ember, Self::BytePlot, Self::Opcodes, Self::Files, Self::Evidence, Self::RecordEvidence, Self::Digests];
+        let all = [
+            Self::Pe622,
+            Self::Ember,
+            Self::BytePlot,
+            Self::Opcodes,
+            Self::Files,
+            Self::Evidence,
+            Self::RecordEvidence,
+            Self::Digests,
+        ];
         let refusal = || Error::settings(kinless_core::settings::not_one_of("features", name, all.map(Self::name)));
         all.into_iter().find(|features| features.name() == name).ok_or_else(refusal)
     }

@@ -9,7 +9,8 @@ use kinless_features::{Digests, evidence, extract};
 fn main() -> Result<(), Box<dyn Error>> {
     for path in env::args_os().skip(1) {
         let bytes = fs::read(path)?;
-        let tokens: Vec<String> = Digests::of(&bytes).tokens().chain(evidence(&bytes, &extract(&bytes).record)).collect();
+        let tokens: Vec<String> =
+            Digests::of(&bytes).tokens().chain(evidence(&bytes, &extract(&bytes).record)).collect();
         println!("{}", serde_json::to_string(&tokens)?);
     }
     Ok(())

@@ -76,7 +76,8 @@ impl Parsed {
         let mut parsed = Self { values: targets.iter().map(|_| Floats::default()).collect(), ..Self::default() };
         let with_evidence = targets.iter().any(|target| matches!(target, Target::Evidence(_)));
         for (number, line) in chunk.lines() {
-            let read = if with_evidence { parse_json_evidence(line) } else { parse_json_record(line).map(|it| (it, vec![])) };
+            let read =
+                if with_evidence { parse_json_evidence(line) } else { parse_json_record(line).map(|it| (it, vec![])) };
             let read = read.map_err(|why| why.to_string()).and_then(|read| {
                 let same = (read.0.format == JsonFormat::Ember2024) == (first == JsonFormat::Ember2024);
                 same.then_some(read).ok_or_else(|| "EMBER2024 records cannot be mixed with older ones".into())
@@ -86,7 +87,9 @@ impl Parsed {
                     parsed.others += 1;
                     continue;
                 }
-                Ok((JsonRecord { format, vector, metadata }, tokens)) => (Some(vector), tokens, labels(format, metadata)),
+                Ok((JsonRecord { format, vector, metadata }, tokens)) => {
+                    (Some(vector), tokens, labels(format, metadata))
+                }
                 Err(why) => {
                     parsed.faults.push((parsed.labels.len(), format!("line {number}: {why}")));
                     Default::default()
@@ -94,7 +97,8 @@ impl Parsed {
             };
             for (Floats(values), target) in parsed.values.iter_mut().zip(targets) {
                 if let Target::Vector(kind) = target {
-                    values.extend(vector.clone().map_or_else(|| vec![0.0; kind.len()], |vector| kind.from_ember(vector)));
+                    values
+                        .extend(vector.clone().map_or_else(|| vec![0.0; kind.len()], |vector| kind.from_ember(vector)));
                 }
             }
             parsed.sets.push(TokenSet::new(tokens));
@@ -112,7 +116,9 @@ impl Parsed {
         };
         let view = |(Floats(values), schema): (Floats, &ViewSchema)| match &schema.features {
             Some(features) => matrix(values, features).into(),
-            None => View { version: schema.version.clone(), values: Values::Tokens(TokenSets { rows: self.sets.clone() }) },
+            None => {
+                View { version: schema.version.clone(), values: Values::Tokens(TokenSets { rows: self.sets.clone() }) }
+            }
         };
         let views = self.values.into_iter().zip(schemas).map(view).collect();
         let mut rows = Rows::new(self.labels.into_iter().map(sample).collect(), Inputs::new(views));

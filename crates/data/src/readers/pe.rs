@@ -3,7 +3,9 @@
 use std::io::Read;
 
 use kinless_core::{TokenSet, packed::Floats};
-use kinless_features::{Digests, EvidenceKind, Flag, byte_plot, evidence, extract, has_pe_headers, opcodes, record_evidence};
+use kinless_features::{
+    Digests, EvidenceKind, Flag, byte_plot, evidence, extract, has_pe_headers, opcodes, record_evidence,
+};
 
 use super::each_file::{Described, Input, sha256};
 use crate::Features;
@@ -23,14 +25,23 @@ const OTHER_KINDS: [(&[u8], &str); 9] = [
 ];
 
 /// The views of a PE file, the default first.
-pub const GIVES: &[Features] =
-    &[Features::Pe622, Features::Ember, Features::BytePlot, Features::Opcodes, Features::Files, Features::Evidence, Features::RecordEvidence, Features::Digests];
+pub const GIVES: &[Features] = &[
+    Features::Pe622,
+    Features::Ember,
+    Features::BytePlot,
+    Features::Opcodes,
+    Features::Files,
+    Features::Evidence,
+    Features::RecordEvidence,
+    Features::Digests,
+];
 
 pub fn describe(bytes: &[u8], targets: &[Target]) -> Result<Described, String> {
     if let Some(kind) = other_kind(bytes) {
         return Err(format!("is not a PE file: it is {kind}"));
     }
-    let found = targets.iter().any(|target| matches!(target, Target::Vector(_) | Target::Evidence(_))).then(|| extract(bytes));
+    let found =
+        targets.iter().any(|target| matches!(target, Target::Vector(_) | Target::Evidence(_))).then(|| extract(bytes));
     let (id, mut flags) = match &found {
         Some(found) => (hex::encode(found.sha256), found.flags.iter().map(ToString::to_string).collect()),
         None => (sha256(bytes), Vec::from_iter((!has_pe_headers(bytes)).then(|| Flag::NotPe.to_string()))),
@@ -38,7 +49,9 @@ pub fn describe(bytes: &[u8], targets: &[Target]) -> Result<Described, String> {
     let input = |(place, &target): (usize, &Target)| {
         Ok(match (target, &found) {
             (Target::Vector(kind), Some(found)) => Input::Values(Floats(kind.from_ember(found.record.vector()))),
-            (Target::Evidence(EvidenceKind::File), Some(found)) => Input::Tokens(TokenSet::new(evidence(bytes, &found.record))),
+            (Target::Evidence(EvidenceKind::File), Some(found)) => {
+                Input::Tokens(TokenSet::new(evidence(bytes, &found.record)))
+            }
             (Target::Evidence(_), Some(found)) => Input::Tokens(TokenSet::new(record_evidence(&found.record))),
             (Target::Vector(_) | Target::Evidence(_), None) => unreachable!("these ask for the record"),
             (Target::Digests, _) => Input::Tokens(TokenSet::new(Digests::of(bytes).tokens())),

@@ -79,13 +79,16 @@ fn read(bytes: &[u8], step: usize, visit: &mut dyn FnMut(&str)) {
             b'_' => Class::Underscore,
             _ => break,
         };
-        let is_free = (last == Class::Underscore) | (class == Class::Underscore) | (last == Class::Capital) & (class == Class::Small);
+        let is_free = (last == Class::Underscore)
+            | (class == Class::Underscore)
+            | (last == Class::Capital) & (class == Class::Small);
         changes += usize::from((class != last) & !is_free);
         vowels |= matches!(letter | 0x20, b'a' | b'e' | b'i' | b'o' | b'u' | b'y');
         (word[len], last) = (letter, class);
         len += 1;
     }
-    let ends_as_text = bytes.get(len * step).is_none_or(|&next| matches!(next, 0 | b'\t' | b'\n' | b'\r' | b' '..=b'~'));
+    let ends_as_text =
+        bytes.get(len * step).is_none_or(|&next| matches!(next, 0 | b'\t' | b'\n' | b'\r' | b' '..=b'~'));
     if vowels && 4 * changes <= len && (len >= SURE || step == 2 || ends_as_text) {
         visit(str::from_utf8(&word[..len]).expect("letters and digits are ASCII"));
     }

@@ -89,7 +89,8 @@ pub fn parse_json_evidence(line: &[u8]) -> Result<(JsonRecord, Vec<String>)> {
 fn parse(line: &[u8]) -> Result<(JsonRecord, Record<'_>, Vec<u32>)> {
     // Checking the whole line at once is much quicker than checking each of its names.
     let line = simdutf8::basic::from_utf8(line).map_err(|_| Error::Record("the line is not UTF-8".into()))?;
-    let ((format, record, metadata), rich_header) = if is_v3(line) { v3::parse(line)? } else { (v2::parse(line)?, vec![]) };
+    let ((format, record, metadata), rich_header) =
+        if is_v3(line) { v3::parse(line)? } else { (v2::parse(line)?, vec![]) };
     // A library's name is hashed again for each of its functions, which must not take quadratic time.
     if record.imports.0.iter().any(|(library, _)| library.len() > MAX_LIBRARY_NAME) {
         return Err(Error::Record(format!("a library name is longer than {MAX_LIBRARY_NAME} bytes")));

@@ -28,10 +28,18 @@ fn digests_and_traces_agree_with_pefile_and_py_tlsh() {
     };
     // Ordinals that change between versions of Windows are left out, as no linker imports by them.
     let generated = [
-        by_ordinal("OLEAUT32.dll", &mut (1..=443).filter(|it| !matches!(it, 144 | 145 | 151 | 300..=302 | 320 | 321 | 324 | 328 | 350..=359 | 380 | 381))),
+        by_ordinal(
+            "OLEAUT32.dll",
+            &mut (1..=443).filter(
+                |it| !matches!(it, 144 | 145 | 151 | 300..=302 | 320 | 321 | 324 | 328 | 350..=359 | 380 | 381),
+            ),
+        ),
         by_ordinal("WS2_32.dll", &mut (1..=23).chain(51..=57).chain(101..=116).chain([151, 500])),
         by_ordinal("wsock32.dll", &mut (1..=23).chain(25..1000).chain(1100..1200)),
-        program().x86().import("KERNEL32.dll", &["Again", "not a name", "#40000"]).import("a b.dll", &[&"long".repeat(200)]),
+        program()
+            .x86()
+            .import("KERNEL32.dll", &["Again", "not a name", "#40000"])
+            .import("a b.dll", &[&"long".repeat(200)]),
         program().import("driver.SYS", &["A"]).import("host.exe", &["B"]),
     ];
     let folder = tempfile::tempdir().unwrap();

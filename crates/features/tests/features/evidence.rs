@@ -45,7 +45,9 @@ fn a_program_gives_its_names_once_and_its_words() {
 #[test]
 fn words_are_found_at_every_offset_and_at_the_end() {
     let long = "long".repeat(40);
-    let text = [b"four\0first_word\0", &wide("Second four third")[..], b"\0\0", long.as_bytes(), b"\xff", &wide("final")].concat();
+    let text =
+        [b"four\0first_word\0", &wide("Second four third")[..], b"\0\0", long.as_bytes(), b"\xff", &wide("final")]
+            .concat();
     for offset in 0..130 {
         let bytes = [&vec![0xff; offset], &text[..]].concat();
         assert_eq!(words(&bytes), ["Second", "final", "first_word", &long[..64], "third"], "{offset}");
@@ -79,7 +81,8 @@ fn a_large_file_keeps_the_same_few_tokens_in_any_order() {
     assert_eq!(words(all.join(" ").as_bytes()), kept);
 
     let names: Vec<&str> = all.iter().take(3000).map(String::as_str).collect();
-    let file = names.iter().fold(PeBuilder::new(b"\xc3").import("a.dll", &names), |it, name| it.export(Some(name), None));
+    let file =
+        names.iter().fold(PeBuilder::new(b"\xc3").import("a.dll", &names), |it, name| it.export(Some(name), None));
     let file = file.build();
     assert_eq!((of_sort(&file, "import").len(), of_sort(&file, "export").len()), (1024, 256));
 }
