@@ -3,6 +3,7 @@
 use std::io::{Cursor, Read, Write};
 
 use kinless::SavedModel;
+use kinless::core::{AnyDetector, Choice};
 use serde_json::{Value, json};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
@@ -65,6 +66,10 @@ fn a_newer_or_inconsistent_model_is_refused() {
     let (desk, model) = trained();
     desk.write("newer", with(&model, "format", json!(99)));
     assert_says(&desk.exits(1, "predict newer data.csv").err, &["a newer kinless", "format 99"]);
+    for families in [json!(["ant", "bee", "cat"]), json!(["ant", "bee", "cat", "dog", "eel"]), json!([])] {
+        desk.write("edited", with(&with(&model, "rows", json!([])), "families", families));
+        assert_says(&desk.exits(1, "predict edited data.csv").err, &["edited", "damaged", "families"]);
+    }
     desk.write("wider", with(&model, "classifier", json!({ "kind": "neural" })));
     assert_says(&SavedModel::load(desk.path("wider")).err().unwrap().to_string(), &["wider: "]);
 }
@@ -85,7 +90,11 @@ fn other_features_are_refused() {
 fn a_saved_model_never_runs_a_command() {
     let (desk, model) = trained();
     let command = json!({ "kind": "command", "program": ["touch", desk.path("ran")] });
-    for detector in [command.clone(), json!({ "kind": "fusion", "parts": ["energy", command] })] {
+    for mut detector in [command.clone(), json!({ "kind": "fusion", "parts": ["energy", command] })] {
+        // A saved model spells out every setting.
+        let mut choice: Choice = serde_json::from_value(detector).unwrap();
+        kinless::registry().build::<dyn AnyDetector>(&mut choice).unwrap();
+        detector = json!(choice);
         desk.write("edited", with(&model, "detector", detector));
         assert_says(&SavedModel::load(desk.path("edited")).err().unwrap().to_string(), &["would start a program"]);
     }

@@ -8,7 +8,8 @@ pub fn check(rule: &dyn ThresholdRule) {
     let mut rng = Seed(0).rng();
     let mut scores = |from: f64| (0..120).map(|_| from + rng.random::<f64>()).collect::<Vec<f64>>();
     let families: Vec<Family> = (0..120).map(|row| row % 3).collect();
-    let mut rehearsal = |_| Rehearsal { known: scores(0.0), correct: vec![true; 120], hidden: scores(0.9) };
+    let mut rehearsal =
+        |_| Rehearsal { known: scores(0.0), correct: vec![true; 120], hidden_labels: Vec::new(), hidden: scores(0.9) };
     let rehearsals: Vec<Rehearsal> = (0..if rule.rehearses() { 3 } else { 0 }).map(&mut rehearsal).collect();
     let calibrate = |novelty: &[f64], labels: &[Family]| {
         // The fourth family has no validation row.

@@ -68,6 +68,12 @@ impl Display for Clue {
     }
 }
 
+impl serde::Serialize for Clue {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 /// Whole numbers in full, and others to four digits.
 fn short(value: f32) -> String {
     match value.abs() {

@@ -34,6 +34,9 @@ pub enum Error {
         /// The system's reason.
         cause: std::io::Error,
     },
+    /// Too few known rows can be held out to tune on, or to back the threshold's promise. Nothing has been trained.
+    #[error("{0}")]
+    TooFewRows(String),
     /// Fitting or scoring failed.
     #[error("{0}")]
     Failed(String),

@@ -1,5 +1,11 @@
 //! Open-set malware family recognition: name a sample's known family, or say that it is new.
 //!
+//! [`Method::fit`] makes a [`Recogniser`] of [`KnownRows`] in memory:
+//!
+//! ```
+#![doc = include_str!("../../../examples/library/examples/in_memory.rs")]
+//! ```
+//!
 //! Run an experiment:
 //!
 //! ```no_run
@@ -15,11 +21,15 @@
 
 mod cli;
 pub mod python;
+mod saved_model;
 
 pub use cli::{main, main_with};
 pub use kinless_core::{self as core, Error, Registry, Result, VERSION};
 pub use kinless_experiment::{Experiment, Finished, Import, Progress, RunOptions, Stage, import, read_run, run};
-pub use kinless_method::model::{Finding, Neighbour, PredictOptions};
+pub use kinless_method::{
+    Expectation, Finding, JudgeOptions, KnownRows, Manifest, Method, Neighbour, Recogniser, Rejections, Samples,
+};
+pub use saved_model::{PredictOptions, SavedModel};
 pub use {
     kinless_data as data, kinless_detect as detect, kinless_eval as eval, kinless_llm as llm, kinless_models as models,
     kinless_report as report, ndarray,
@@ -38,14 +48,4 @@ pub fn registry() -> Registry {
         python::register,
     ];
     crates.into_iter().fold(Registry::default(), |registry, register| register(registry))
-}
-
-/// Opens saved models.
-pub struct SavedModel;
-
-impl SavedModel {
-    /// Loads a model that is made of built-in components, onto the CPU.
-    pub fn load(path: impl AsRef<std::path::Path>) -> Result<kinless_method::model::SavedModel> {
-        kinless_method::model::SavedModel::load_with(path, &registry(), &core::Unattended)
-    }
 }

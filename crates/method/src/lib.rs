@@ -1,18 +1,29 @@
 //! Fitting and calibrating a method, and the recogniser that comes of it.
-#![allow(missing_docs)]
+//!
+//! [`KnownRows`] → [`Method::fit`] → [`Recogniser`] → [`Finding`]. An experiment uses [`Fitting`], the steps of
+//! `fit`, to let one training serve many detectors.
 
 mod ensemble;
+mod fitting;
+mod guard;
 mod includes;
+mod known;
 mod members;
 pub mod method;
-pub mod model;
-pub mod pipeline;
 pub mod presets;
+mod recogniser;
+mod samples;
 mod vote;
 
 use kinless_core::{Classifier, Registry};
 
+pub use fitting::{Calibrated, Fitting, Judged, Tested};
+pub use known::KnownRows;
 pub use method::{Method, NamedDetector};
+pub use recogniser::{
+    Expectation, Finding, Inbox, JudgeOptions, Manifest, Neighbour, Percent, Recogniser, Rejections, embedding,
+};
+pub use samples::Samples;
 
 /// Adds the classifiers that are made of others.
 pub fn register(registry: Registry) -> Registry {

@@ -27,21 +27,30 @@ const HEAD_KEYS: [&str; 5] = ["name", "preset", "detectors", "threshold", "varia
 
 /// A checked method.
 pub struct Method {
+    /// Its name in results.
     pub name: String,
     /// The place, among the file's methods, of the one that it comes from.
     pub place: usize,
+    /// What it is a variant of, under a sweep.
     pub variant_of: Option<String>,
+    /// What names the family.
     pub classifier: Part<dyn Classifier>,
+    /// The classifier's settings, with every default filled in.
     pub classifier_settings: Choice,
+    /// What scores novelty. The first is the main one.
     pub detectors: Vec<NamedDetector>,
+    /// What turns scores into verdicts.
     pub threshold: Part<dyn ThresholdRule>,
     threshold_settings: Choice,
 }
 
 /// A checked detector with its name in results.
 pub struct NamedDetector {
+    /// Such as `knn(k=1)`.
     pub name: String,
+    /// The detector.
     pub detector: Part<dyn AnyDetector>,
+    /// Its settings, with every default filled in.
     pub settings: Choice,
 }
 
@@ -69,6 +78,16 @@ pub fn with_presets(mut table: Table) -> Result<Table> {
 }
 
 impl Method {
+    /// The preset of this name, such as `default`.
+    pub fn preset(name: &str, registry: &Registry) -> Result<Self> {
+        Self::new(Table::from_iter([("preset".to_owned(), name.into())]), 0, Path::new("."), registry)
+    }
+
+    /// The method whose keys `text` gives, as they stand under `[[method]]` in an experiment.
+    pub fn parse(text: &str, registry: &Registry) -> Result<Self> {
+        Self::new(text.parse().map_err(Error::settings)?, 0, Path::new("."), registry)
+    }
+
     /// Checks a method's table. `folder` is where the experiment is.
     pub fn new(own: Table, place: usize, folder: &Path, registry: &Registry) -> Result<Self> {
         let registry = &registry.in_folder(folder);
@@ -107,6 +126,11 @@ impl Method {
             threshold,
             threshold_settings,
         })
+    }
+
+    /// False if its classifier or main detector is a user's program, which a model file may never lead to.
+    pub fn can_be_saved(&self) -> bool {
+        self.classifier.can_be_saved() && self.detectors[0].detector.can_be_saved()
     }
 
     /// Without validation rows nothing is rejected, so detectors that are fitted on them can go at no cost.
@@ -160,6 +184,11 @@ impl NamedDetector {
             other => other,
         })?;
         Ok(Self { name: name.as_ref().and_then(Value::as_str).unwrap_or(detector.name).into(), detector, settings })
+    }
+
+    /// Whether it needs held-out rows that its threshold may then not use.
+    pub(crate) fn is_tuned(&self) -> bool {
+        self.detector.uses_validation() && !self.detector.only_standardises()
     }
 
     fn table(&self) -> &Table {

@@ -9,6 +9,7 @@ pub const METHODS: &Dir = &include_dir!("$CARGO_MANIFEST_DIR/../../configs/metho
 
 /// One file.
 pub struct Preset {
+    /// The file's name without its extension.
     pub name: &'static str,
     text: &'static str,
 }
@@ -20,6 +21,7 @@ impl Preset {
     }
 }
 
+/// The presets in `folder`, by name.
 pub fn all(folder: &'static Dir) -> Vec<Preset> {
     let preset = |file: &'static include_dir::File| {
         Some(Preset { name: file.path().to_str()?.strip_suffix(".toml")?, text: file.contents_utf8()? })

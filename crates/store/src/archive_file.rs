@@ -22,6 +22,13 @@ pub fn write(path: &Path, archive: &Archive) -> Result<()> {
     crate::write_atomically(path, |file| pack(file).map_err(Error::io(path)))
 }
 
+/// One entry, if the file is an archive that has it.
+pub fn entry(path: &Path, name: &str) -> Option<Vec<u8>> {
+    let length = path.metadata().ok().filter(|it| it.is_file())?.len();
+    let (mut zip, mut bytes) = (ZipArchive::new(BufReader::new(File::open(path).ok()?)).ok()?, Vec::new());
+    zip.by_name(name).ok()?.take(length).read_to_end(&mut bytes).ok().map(|_| bytes)
+}
+
 /// Refuses a file that is damaged or is no archive.
 pub fn read(path: &Path) -> Result<Archive> {
     if !path.metadata().map_err(Error::io(path))?.is_file() {

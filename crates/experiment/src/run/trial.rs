@@ -12,8 +12,7 @@ use super::plan::{Plan, PlannedTrial};
 use super::records::{Extra, Record};
 use super::scored::Scored;
 use kinless_core::contained;
-use kinless_method::model;
-use kinless_method::pipeline::{Fitted, KnownRows};
+use kinless_method::{Fitting, KnownRows, Recogniser};
 
 /// Runs a trial. Whatever fails is listed in the record, and a detector's failure costs only that detector.
 pub(super) fn run(plan: &Plan, planned: &PlannedTrial, folder: &Folder, context: &dyn Context) -> Record {
@@ -49,16 +48,14 @@ fn fill(
     let dataset = &plan.data[draw.data].dataset;
     let criterion = plan.experiment.choose.filter(|_| method.variant_of.is_some());
 
-    let known = KnownRows::of(dataset, &draw.draw);
-    let fitted = Fitted::new(method, &known, criterion.is_some(), seed, context)?;
-    let rehearses = method.threshold.rehearses() && !known.validation.labels.is_empty();
-    let rehearsals = rehearses.then(|| known.rehearse(method, &known.validation, seed, context)).transpose()?;
-    let merits = criterion.map(|criterion| merits(criterion, method, &known, &fitted, seed, context)).transpose()?;
+    let known = KnownRows::of_draw(dataset, &plan.data[draw.data].settings, &draw.draw)?;
+    let fitting = Fitting::new(method, &known, criterion.is_some(), None, seed, context)?;
+    let merits = criterion.map(|criterion| merits(criterion, method, &fitting)).transpose()?;
 
-    let scored = Scored::new(plan, planned, &known, &fitted, seed)?;
-    record.trial.cost.train_s = fitted.train_s;
-    record.trial.cost.predict_us = scored.predict_us;
-    record.trial.diagnostics = fitted.model.diagnostics();
+    let scored = Scored::new(dataset, &draw.draw, &known, &fitting)?;
+    record.trial.cost.train_s = fitting.train_s();
+    record.trial.cost.predict_us = scored.predict_us();
+    record.trial.diagnostics = fitting.model().diagnostics();
     record.trial.twins = twins(plan, planned);
     record.trial.abstained = scored.abstained();
     if planned.draw == 0 {
@@ -69,21 +66,11 @@ fn fill(
     for (index, named) in method.detectors.iter().enumerate() {
         let name = names.claim(&named.name);
         let outcome = contained(|| {
-            let rehearsals = rehearsals.as_ref().map(|all| all[index].as_slice());
-            let (detection, scorer) = scored.detect(method, named, &known, &fitted, rehearsals)?;
+            let (detection, calibrated) = scored.detect(&fitting, index, named)?;
             let file = folder.write_predictions(&planned.file, &name, &detection.predictions)?;
-            if index == 0 && named.detector.can_be_saved() {
-                let ids = draw.draw.rows(&[Role::Train]).into_iter().map(|row| dataset.ids[row].as_str()).collect();
-                let parts = model::Parts {
-                    method,
-                    known: &known,
-                    ids,
-                    fitted: &fitted,
-                    scorer: &*scorer,
-                    threshold: &detection.threshold,
-                    reading: (&plan.data[draw.data].settings).into(),
-                };
-                let (file, bytes) = folder.save_model(&planned.file, |path| model::save(path, parts))?;
+            if index == 0 && method.can_be_saved() {
+                let recogniser = Recogniser::new(&fitting, calibrated)?;
+                let (file, bytes) = folder.save_model(&planned.file, |path| recogniser.save(path))?;
                 record.trial.cost.model_mb = Some(bytes as f64 / 1e6);
                 record.model = Some(file);
             }

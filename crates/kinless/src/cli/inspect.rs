@@ -1,40 +1,18 @@
 //! `kinless inspect`.
 
-use std::path::PathBuf;
-
 use kinless_core::record::FamilySummary;
-use kinless_core::{Error, Registry, Result, printable};
+use kinless_core::{Registry, Result, printable};
 use kinless_data::LoadOptions;
 
-use super::Complete;
 use super::output::{print, table};
-use crate::Experiment;
+use super::{Complete, data, model};
+use crate::Manifest;
 
-#[derive(clap::Args)]
-pub(super) struct Arguments {
-    /// A table, a folder, or an experiment file whose [data] to read
-    data: PathBuf,
-    /// The description of a published dataset, such as big2015 or bodmas; `kinless list` has them all
-    #[arg(long, value_name = "NAME")]
-    preset: Option<String>,
-    /// Change how it is read, such as data.family_column=Class; may be repeated
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
-}
-
-pub(super) fn execute(
-    Arguments { data, preset, set }: &Arguments,
-    registry: &Registry,
-    load: &LoadOptions,
-) -> Result<Complete> {
-    let preset = preset.iter().map(|name| format!("data.preset={}", toml::Value::from(name.as_str())));
-    let set = &preset.chain(set.iter().cloned()).collect::<Vec<_>>();
-    let experiment = if data.extension().is_some_and(|extension| extension == "toml") {
-        Experiment::read(data, set, registry)?
-    } else {
-        let path = data.to_str().ok_or_else(|| Error::settings(format!("{} is not a UTF-8 path", data.display())))?;
-        Experiment::parse(&format!("data.path = {}", toml::Value::from(path)), "inspect", set, registry)?
-    };
+pub(super) fn execute(arguments: &data::Arguments, registry: &Registry, load: &LoadOptions) -> Result<Complete> {
+    if let Some(manifest) = Manifest::of_file(&arguments.data)? {
+        return print(model::description(&manifest));
+    }
+    let experiment = arguments.experiment(&[], registry)?;
     let summary = kinless_data::summarise(&kinless_data::load(experiment.data(), load)?);
 
     let dated = summary.families.iter().any(|family| family.seen.is_some());

@@ -1,16 +1,22 @@
 //! The command line. Results go to standard output; progress and logs go to standard error.
 
+mod data;
 mod doctor;
+mod explain;
 mod extract;
+mod findings;
 mod init;
 mod inspect;
 mod list;
+mod model;
 mod output;
+mod paths;
 mod predict;
 mod report;
 mod run;
 mod schema;
 mod score;
+mod train;
 
 use std::io::{ErrorKind, IsTerminal};
 use std::num::NonZeroUsize;
@@ -49,12 +55,16 @@ enum Command {
     Import(run::ImportArguments),
     /// Turn PE files, folders or EMBER records into a table of features
     Extract(extract::Arguments),
+    /// Learn from every labelled sample, and save a model
+    Train(train::Arguments),
     /// Name the family of each sample with a saved model, or say that it is new
     Predict(predict::Arguments),
+    /// Give the reasons for each sample's verdict, as text for a ticket
+    Explain(model::Arguments),
     /// Evaluate a predictions file made by any tool
     Score(score::Arguments),
-    /// Show a dataset's families, dates, copies and conflicting labels
-    Inspect(inspect::Arguments),
+    /// Show a dataset's families, dates, copies and conflicting labels, or describe a model
+    Inspect(data::Arguments),
     /// Write a starter experiment and the demo data
     Init {
         /// The folder to write to
@@ -122,7 +132,9 @@ fn execute(cli: Cli, registry: &Registry) -> Result<Complete> {
         Command::Run(arguments) => run::execute(arguments, registry, load),
         Command::Import(arguments) => run::import(arguments, registry),
         Command::Extract(arguments) => extract::execute(arguments, load),
-        Command::Predict(arguments) => predict::execute(arguments, registry, load),
+        Command::Predict(arguments) => predict::execute(&arguments, registry, load),
+        Command::Train(arguments) => train::execute(&arguments, registry, &load),
+        Command::Explain(arguments) => explain::execute(&arguments, registry, load),
         Command::Score(arguments) => score::execute(&arguments),
         Command::Inspect(arguments) => inspect::execute(&arguments, registry, &load),
         Command::Init { dir } => init::execute(&dir),

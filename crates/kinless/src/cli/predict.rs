@@ -1,148 +1,84 @@
 //! `kinless predict`.
 
-use std::path::PathBuf;
+use kinless_core::{Error, Registry, Result};
+use kinless_data::{Failure, LoadOptions};
 
-use kinless_core::{Registry, Result, Verdict};
-use kinless_data::{Decimal, LoadOptions, escape_cell};
-use kinless_models::device::Devices;
-
-use super::Complete;
-use super::output::{Format, csv_line, print, table};
-use kinless_method::model::{Finding, PredictOptions, SavedModel};
-
-/// A table is printed in pages of this many rows, so that memory stays flat.
-const PAGE: usize = 2000;
+use super::findings::{Printer, Record};
+use super::output::{Format, STDOUT};
+use super::paths::{self, Paths};
+use super::{Complete, model};
+use crate::{Finding, PredictOptions, Rejections, SavedModel};
 
 #[derive(clap::Args)]
+#[group(id = "predicting")]
 pub(super) struct Arguments {
-    /// A saved model, such as checkpoints/NAME/METHOD-DRAW
-    model: PathBuf,
-    /// PE files, folders or tables
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    model: model::Arguments,
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// How many nearest known samples to list (a table shows the first)
-    #[arg(long, default_value_t = 3, value_name = "N", value_parser = clap::value_parser!(u16).range(0..=1000))]
-    nearest: u16,
     /// Group the rejected samples into candidate new families
     #[arg(long)]
     group: bool,
-    /// A table's decimal mark, where its numbers leave doubt
-    #[arg(long, value_name = "MARK", value_parser = [".", ","])]
-    decimal: Option<String>,
-    /// cpu, cuda, cuda:N or auto
-    #[arg(long, default_value = "cpu")]
-    device: Devices,
 }
 
-pub(super) fn execute(arguments: Arguments, registry: &Registry, load: LoadOptions) -> Result<Complete> {
-    let Arguments { format, group, .. } = arguments;
-    let model = SavedModel::load_with(
-        &arguments.model,
-        registry,
-        &kinless_core::OnDevice(arguments.device.resolve()?.for_worker(0)),
-    )?;
-    let decimal = arguments.decimal.map(|mark| if mark == "," { Decimal::Comma } else { Decimal::Point });
-    let options = PredictOptions {
-        nearest: arguments.nearest.into(),
-        group,
-        decimal,
-        load: LoadOptions { progress: None, ..load },
+/// Prints and counts what it is handed.
+struct Tally {
+    printer: Printer,
+    rejections: Rejections,
+    failed: usize,
+}
+
+pub(super) fn execute(arguments: &Arguments, registry: &Registry, load: LoadOptions) -> Result<Complete> {
+    let (model, options) = arguments.model.open(registry, load)?;
+    let options = PredictOptions { group: arguments.group, ..options };
+    let printer = Printer::new(arguments.format, arguments.group);
+    let mut tally = Tally { printer, rejections: Rejections::default(), failed: 0 };
+    let mut answer = |paths: Paths| match paths {
+        Paths::Given(paths) => model.predict_each(paths, &options, |found, failures| tally.take(found, failures)),
+        Paths::Line(path) => {
+            match model.predict_each(&[&path], &options, |found, failures| tally.take(found, failures)) {
+                Err(error) if !matches!(&error, Error::Io { path, .. } if path.as_os_str() == STDOUT) => {
+                    let (id, reason) = (path.display().to_string(), error.to_string());
+                    tally.take(Vec::new(), vec![Failure { row: 0, id, path: Some(path), reason }])
+                }
+                outcome => outcome,
+            }?;
+            tally.printer.flush()
+        }
     };
-    let (mut pending, mut samples, mut unknown, mut failed) = (Vec::new(), 0, 0, 0);
-    let mut flush = |pending: &mut Vec<Finding>| {
-        let text = render(pending, format, group, samples == 0);
-        samples += pending.len();
-        unknown += pending.drain(..).filter(|finding| finding.verdict == Verdict::Unknown).count();
-        if text.is_empty() { Ok(()) } else { print(text).map(drop) }
+    let outcome = match arguments.group {
+        true => answer(Paths::Given(&paths::all(&arguments.model.paths)?)),
+        false => paths::each(&arguments.model.paths, answer),
     };
-    let outcome = model.predict_each(&arguments.paths, &options, |findings, failures| {
-        failed += failures.len();
-        failures.iter().for_each(|failure| tracing::warn!("{failure}"));
-        pending.extend(findings);
-        if format != Format::Table || pending.len() >= PAGE { flush(&mut pending) } else { Ok(()) }
-    });
     // What was found before an error is still worth having.
-    outcome.and(flush(&mut pending))?;
-    tracing::info!("{} known, {unknown} unknown, {failed} failed", samples - unknown);
-    Ok(failed == 0 && samples > 0)
+    outcome.and(tally.printer.flush())?;
+    let Rejections { trained_on, judged, rejected } = tally.rejections;
+    let counts = format!("{} known, {rejected} unknown, {} failed", trained_on + judged - rejected, tally.failed);
+    tracing::info!("{counts}{}", against_promise(&model, options.judge.accept, tally.rejections).unwrap_or_default());
+    Ok(tally.failed == 0 && trained_on + judged > 0)
 }
 
-fn render(findings: &[Finding], format: Format, group: bool, first: bool) -> String {
-    let differences = |finding: &Finding| {
-        finding
-            .differs_in
-            .iter()
-            .map(|(group, multiple)| format!("{group} x{multiple:.1}"))
-            .collect::<Vec<_>>()
-            .join("; ")
+impl Tally {
+    fn take(&mut self, findings: Vec<Finding>, failures: Vec<Failure>) -> Result<()> {
+        findings.iter().for_each(|finding| self.rejections.add(finding));
+        failures.iter().for_each(|failure| tracing::warn!("{failure}"));
+        self.failed += failures.len();
+        self.printer.print(Record::in_order(findings, failures))
+    }
+}
+
+/// The share rejected beside the share promised.
+fn against_promise(model: &SavedModel, accept: Option<f64>, rejections: Rejections) -> Option<String> {
+    let Rejections { trained_on, judged, rejected } = rejections;
+    let manifest = model.manifest();
+    let accept = accept.or(manifest.accept).or(manifest.expectation.map(|it| (it.accepted.value / 100.0).min(0.999)));
+    let accept = accept.filter(|_| judged > 0)?;
+    let meaning = match model.more_than_chance(rejections, accept)? {
+        true => "That is more than chance: new families have come, or the model has aged",
+        false => "Chance can explain that",
     };
-    let candidate =
-        |finding: &Finding| group.then(|| finding.candidate.map(|number| format!("new-{number}")).unwrap_or_default());
-    let lines: Vec<String> = match format {
-        _ if findings.is_empty() => Vec::new(),
-        Format::Jsonl => {
-            findings.iter().map(|finding| serde_json::to_string(finding).expect("findings are plain data")).collect()
-        }
-        Format::Csv => {
-            let header = [
-                "id",
-                "predicted",
-                "novelty",
-                "verdict",
-                "confidence",
-                "threshold",
-                "path",
-                "nearest",
-                "differs_in",
-                "flags",
-            ];
-            let line = |finding: &Finding| {
-                let text = |text: &str| escape_cell(text).into_owned();
-                let nearest: Vec<String> =
-                    finding.nearest.iter().map(|near| format!("{} ({})", near.id, near.family)).collect();
-                let cells = [
-                    text(&finding.id),
-                    text(&finding.predicted),
-                    finding.novelty.to_string(),
-                    finding.verdict.name().into(),
-                    finding.confidence.to_string(),
-                    format!("{:?}", finding.threshold),
-                    text(finding.path.as_deref().unwrap_or_default()),
-                    text(&nearest.join("; ")),
-                    text(&differences(finding)),
-                    text(&finding.flags.join("; ")),
-                ];
-                csv_line(cells.into_iter().chain(candidate(finding)))
-            };
-            let header = first.then(|| csv_line(header.into_iter().chain(group.then_some("candidate"))));
-            header.into_iter().chain(findings.iter().map(line)).collect()
-        }
-        Format::Table => {
-            let header =
-                ["sample", "verdict", "predicted", "confidence", "novelty", "nearest known", "differs in", "flags"];
-            let header: Vec<&str> = header.into_iter().chain(group.then_some("candidate")).collect();
-            let row = |finding: &Finding| {
-                let cells = [
-                    finding.path.clone().unwrap_or(finding.id.clone()),
-                    finding.verdict.name().into(),
-                    finding.predicted.clone(),
-                    format!("{:5.1}%", 100.0 * finding.confidence),
-                    format!("{:7.3}", finding.novelty),
-                    finding
-                        .nearest
-                        .first()
-                        .map(|near| format!("{:.20} ({})", near.id, near.family))
-                        .unwrap_or_default(),
-                    differences(finding),
-                    finding.flags.join("; "),
-                ];
-                cells.into_iter().chain(candidate(finding)).collect()
-            };
-            vec![table(&header, header.len(), findings.iter().map(row))]
-        }
-    };
-    lines.join("\n")
+    let among = if trained_on > 0 { format!(" of the {judged} not trained on") } else { String::new() };
+    let (share, promised) = (100.0 * rejected as f64 / judged as f64, model::percent(1.0 - accept));
+    Some(format!("; {share:.1}%{among} rejected, against {promised} promised for known samples. {meaning}"))
 }

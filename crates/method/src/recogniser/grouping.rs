@@ -3,7 +3,7 @@
 //! Two samples are linked when one is among the other's nearest, and they are clearly closer to each other
 //! than either is to any known sample. A candidate is a connected set of linked samples.
 
-use kinless_core::Result;
+use kinless_core::{Links, Result};
 use kinless_detect::Neighbours;
 use ndarray::ArrayView2;
 
@@ -18,23 +18,15 @@ const MIN_SIZE: usize = 3;
 
 /// Each point's candidate, numbered from 1 by falling size. `to_known` is its distance to the nearest known sample.
 pub(super) fn candidates(points: ArrayView2<f32>, to_known: &[f64]) -> Result<Vec<Option<usize>>> {
-    let mut parents: Vec<usize> = (0..to_known.len()).collect();
-    let root = |parents: &mut [usize], mut at: usize| {
-        while parents[at] != at {
-            parents[at] = parents[parents[at]];
-            at = parents[at];
-        }
-        at
-    };
+    let mut links = Links::new(to_known.len());
     for (point, nearest) in Neighbours::new(points, Reference::METRIC).nearest(points, NEAREST + 1)?.iter().enumerate()
     {
         for other in nearest.iter().filter(|other| other.distance <= CLOSER * to_known[point].min(to_known[other.row]))
         {
-            let (a, b) = (root(&mut parents, point), root(&mut parents, other.row));
-            parents[a.max(b)] = a.min(b);
+            links.join(point, other.row);
         }
     }
-    let roots: Vec<usize> = (0..parents.len()).map(|point| root(&mut parents, point)).collect();
+    let roots = links.firsts();
     let mut sizes = vec![0; roots.len()];
     roots.iter().for_each(|&root| sizes[root] += 1);
     let mut largest: Vec<usize> = (0..sizes.len()).filter(|&root| sizes[root] >= MIN_SIZE).collect();

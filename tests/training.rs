@@ -1,0 +1,118 @@
+//! `kinless train`, and what its models answer.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use crate::desk::{DATA, Desk, Row, Running, TREES, assert_says, rows};
+use crate::samples::{self, FAMILIES, ROWS};
+
+const PROGRAMS: &str = "[data]\npath = 'programs'\n";
+
+fn predict(desk: &Desk, arguments: &str) -> Vec<Row> {
+    rows(&desk.ok(&format!("predict model {arguments} --format csv")).out)
+}
+
+/// `labelled.csv` holds every other row of the known families, and `known.csv` and `new.csv` the rest.
+fn parted(desk: &Desk) {
+    let table = desk.read("data.csv");
+    let part = |name: &str, keeps: &dyn Fn(usize, bool) -> bool| {
+        let lines = table.lines().enumerate().filter(|&(at, line)| at == 0 || keeps(at, line.contains("eel")));
+        desk.write(name, lines.map(|(_, line)| format!("{line}\n")).collect::<String>());
+    };
+    part("labelled.csv", &|at, new| !new && at % 2 == 0);
+    part("known.csv", &|at, new| !new && at % 2 == 1);
+    part("new.csv", &|_, new| new);
+}
+
+#[test]
+fn every_labelled_file_gets_its_label_back_even_a_lone_or_odd_one() {
+    let desk = Desk::new(&[PROGRAMS, TREES]);
+    samples::programs(&desk.path("programs"), 12);
+    fs::create_dir(desk.path("programs/lone")).unwrap();
+    fs::rename(desk.path("programs/ant/0.exe"), desk.path("programs/lone/only.exe")).unwrap();
+    fs::rename(desk.path("programs/ant/1.exe"), desk.path("programs/bee/odd.exe")).unwrap();
+    let said = desk.ok("train e.toml --out model");
+    assert_says(&said.err, &["60 samples in 6 families"]);
+    assert_says(&said.out, &["95% intervals", "named rightly", "accepted", "new family"]);
+
+    let found = predict(&desk, "programs");
+    assert_eq!(found.len(), 60);
+    for row in &found {
+        assert!(row["path"].starts_with(&format!("programs/{}/", row["predicted"])), "{row:?}");
+        assert!(row["verdict"] == "known" && row["evidence"].starts_with("trained on this sample"), "{row:?}");
+    }
+    assert_says(&predict(&desk, "programs/lone")[0]["nearest"], &["only.exe (lone)"]);
+    assert_says(
+        &desk.ok("inspect model").out,
+        &["lone", "6 families", "622 features", "accept 95%", "format 2", &said.out],
+    );
+
+    // The same files under other names give the same verdicts, and a model may replace the earlier one.
+    fs::rename(desk.path("programs/cat/0.exe"), desk.path("programs/cat/z.exe")).unwrap();
+    desk.ok("train e.toml --out model");
+    let novelty = |found: &[Row]| found.iter().map(|it| (it["id"].clone(), it["novelty"].clone())).collect::<Row>();
+    assert_eq!(novelty(&predict(&desk, "programs")), novelty(&found));
+}
+
+#[test]
+fn it_replaces_only_its_own_models_and_asks_which_method() {
+    let desk = Desk::new(&[DATA, TREES, &TREES.replace("'trees'", "'more'")]);
+    assert_says(&desk.exits(2, "train e.toml --out model").err, &["--method", "trees, more"]);
+    let table = desk.read("data.csv");
+    desk.exits(2, "train e.toml --method more --out data.csv");
+    assert_eq!(desk.read("data.csv"), table);
+    desk.ok("train e.toml --method more --out model");
+    assert_eq!(kinless::SavedModel::load(desk.path("model")).unwrap().families(), FAMILIES);
+    assert_says(&desk.exits(2, "train data.csv --method frest --out model").err, &["did you mean `forest`"]);
+}
+
+#[test]
+fn p_values_agree_with_the_verdicts_at_any_share() {
+    let desk = Desk::new(&[DATA, TREES, "detectors = [{ kind = 'knn', k = 1, space = 'inputs' }]\n"]);
+    parted(&desk);
+    desk.ok("train e.toml --set data.path=labelled.csv --out model");
+    let rejected = |option: &str, share: f64| {
+        let found = predict(&desk, &format!("known.csv {option}"));
+        let agrees = |row: &Row| (row["p_value"].parse::<f64>().unwrap() <= share) == (row["verdict"] == "unknown");
+        assert!(found.iter().all(agrees), "{option}");
+        found.iter().filter(|row| row["verdict"] == "unknown").count()
+    };
+    let counts = [rejected("--accept 0.99", 0.01), rejected("", 0.05), rejected("--accept 0.7", 0.3)];
+    assert!(counts[0] <= counts[1] && counts[1] < ROWS / 4 && counts[2] > ROWS / 3, "{counts:?}");
+    assert_says(&desk.exits(2, "predict model known.csv --accept 0.999").err, &["999 held-out rows", "120"]);
+    assert_says(&desk.exits(2, "predict model known.csv --accept 95").err, &["between 0 and 1"]);
+
+    assert_says(&desk.ok("predict model known.csv").err, &["against 5% promised", "Chance can explain"]);
+    assert_says(&desk.ok("predict model data.csv").err, &["of the 180 not trained on", "more than chance"]);
+    let ticket = desk.ok("explain model new.csv").out;
+    assert_says(&ticket, &["unknown; the nearest family is", "What sets it apart", "column \"x8\" is", "(family "]);
+    assert_says(&desk.ok("explain model known.csv").out, &["known: ant", "What ties it to ant:\n  column \"x"]);
+}
+
+#[test]
+fn each_line_of_standard_input_is_answered_before_the_next_comes() {
+    let desk = Desk::new(&[PROGRAMS, TREES]);
+    samples::programs(&desk.path("programs"), 8);
+    desk.ok("train e.toml --out model");
+    let mut command = desk.command("predict model - --format jsonl");
+    let mut running =
+        Running(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+    let (mut ask, mut answers) =
+        (running.0.stdin.take().unwrap(), BufReader::new(running.0.stdout.take().unwrap()).lines());
+    for (line, answer) in [
+        ("programs/ant/0.exe\n", r#""predicted":"ant""#),
+        ("\ngone.exe\n", r#""verdict":"failed""#),
+        ("data.csv\n", r#""verdict":"failed""#),
+        ("programs/bee/0.exe\r\n", r#""evidence":["trained on this sample""#),
+    ] {
+        ask.write_all(line.as_bytes()).unwrap();
+        assert_says(&answers.next().unwrap().unwrap(), &[answer]);
+    }
+    drop(ask);
+    assert_eq!(running.0.wait().unwrap().code(), Some(1));
+
+    let found = rows(&desk.exits(1, "predict model programs/ant/0.exe gone.exe programs/bee/0.exe --format csv").out);
+    assert!(found.iter().map(|row| &row["verdict"]).eq(["known", "failed", "known"]));
+    assert!(found[1]["path"] == "gone.exe" && !found[1]["error"].is_empty(), "{found:?}");
+}
