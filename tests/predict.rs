@@ -76,8 +76,10 @@ fn programs_get_the_verdicts_of_the_run_and_new_families_are_grouped() {
     let said =
         desk.exits(1, "predict out/checkpoints/net-draw0 features.parquet gone.exe programs/ant/0.exe --format jsonl");
     assert_says(&said.err, &["gone.exe", "1 failed"]);
-    assert_eq!(said.out.lines().count(), 151);
-    assert_repeats(&run, &json_rows(&said.out));
+    assert_eq!(said.out.lines().count(), 152);
+    let mut found = json_rows(&said.out);
+    assert_eq!(found.remove(150)["verdict"], "failed");
+    assert_repeats(&run, &found);
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::thinned;
 #[serde(deny_unknown_fields)]
 pub(crate) struct Fusion {
     /// Each is a detector, or `{ detector = ..., member = 0, weight = 1 }`, where `member` picks one classifier of an
-    /// ensemble, counting from 0.
+    /// ensemble, counting from 0. With `standardise = false` a part adds its weighted score as it is.
     parts: Vec<Choice>,
     /// The parts see about this many training rows at most, taken from the largest families first. It bounds the
     /// time and size of neighbour searches.
@@ -31,6 +31,7 @@ struct TermSettings {
     detector: Choice,
     member: Option<usize>,
     weight: Option<f64>,
+    standardise: Option<bool>,
 }
 
 impl Default for Fusion {
@@ -62,6 +63,7 @@ struct Term {
     detector: Part<dyn AnyDetector>,
     member: Option<usize>,
     weight: f64,
+    standardise: bool,
 }
 
 impl Term {
@@ -70,14 +72,14 @@ impl Term {
         let in_full = part.0.as_table().filter(|table| !table.contains_key("kind"));
         let mut term = match in_full {
             Some(table) => settings::read(table.clone())?,
-            None => TermSettings { detector: part.clone(), member: None, weight: None },
+            None => TermSettings { detector: part.clone(), member: None, weight: None, standardise: None },
         };
         let weight = *term.weight.get_or_insert(1.0);
         ensure((0.0..=1e6).contains(&weight), "weight", "from 0 to 1,000,000")?;
         let place = |error: Error| if in_full.is_some() { error.under("detector") } else { error };
         let detector = registry.build(&mut term.detector).map_err(place)?;
         part.0 = settings::write(&term)?.into();
-        Ok(Self { detector, member: term.member, weight })
+        Ok(Self { detector, member: term.member, weight, standardise: term.standardise != Some(false) })
     }
 
     fn accepts(&self, classifier: &dyn Classifier) -> Result<()> {
@@ -240,7 +242,11 @@ impl AnyScorer for Fitted {
             // moments of all would leave rounding errors where it alone differs.
             let before: Vec<Moments> = Moments::running(scores.iter()).collect();
             let after: Vec<Moments> = Moments::running(scores.iter().rev()).collect();
-            let line = |it: Moments| Line::new(it.mean, it.squares / it.count.max(1.0), fitted.term.weight);
+            let Term { weight, standardise, .. } = fitted.term;
+            let line = |it: Moments| match standardise {
+                true => Line::new(it.mean, it.squares / it.count.max(1.0), weight),
+                false => Line { mean: 0.0, factor: weight },
+            };
             for (row, sum) in sums.iter_mut().enumerate() {
                 *sum += line(before[row].and(after[scores.len() - 1 - row])).at(scores[row]);
             }
