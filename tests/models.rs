@@ -100,10 +100,10 @@ fn a_saved_model_never_runs_a_command() {
     }
     assert!(!desk.path("ran").exists());
 
-    // Nor does a run save one.
-    let detector = "detectors = [{ kind = 'command', program = ['sh', '-c', 'seq $(grep -aoP \"shape.: .\\K\\d+\" $0/*core*/logits.npy) > $1'] }]\n";
+    // Nor does a run save one: 72 validation, 48 test and 60 unknown rows are scored.
+    let detector = "detectors = [{ kind = 'command', program = ['sh', '-c', 'seq 180 > $1'] }]\n";
     desk.write("e.toml", [DATA, TREES, detector].concat());
-    assert_eq!(desk.run("commanded", &[]).unwrap().failures, [""; 0]);
+    assert_eq!(desk.run("commanded", &["split.validation=0.3"]).unwrap().failures, [""; 0]);
     assert_eq!(desk.rows("commanded/results.csv")[0]["model"], "");
     assert!(desk.files("commanded/checkpoints").is_empty());
 }

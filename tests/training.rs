@@ -42,6 +42,8 @@ fn every_labelled_file_gets_its_label_back_even_a_lone_or_odd_one() {
         assert!(row["path"].starts_with(&format!("programs/{}/", row["predicted"])), "{row:?}");
         assert!(row["verdict"] == "known" && row["evidence"].starts_with("trained on this sample"), "{row:?}");
     }
+    let (ticket, id) = (desk.ok("explain model programs/lone").out, &predict(&desk, "programs/lone")[0]["id"]);
+    assert_says(&ticket, &[&format!("SHA-256      {id}\nTLSH         T1"), "Import hash", "known: lone", "trained on"]);
     assert_says(&predict(&desk, "programs/lone")[0]["nearest"], &["only.exe (lone)"]);
     assert_says(
         &desk.ok("inspect model").out,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use kinless_core::{Clue, Registry, Result, SampleFile, Verdict, printable};
 use kinless_data::LoadOptions;
+use kinless_features::Digests;
 
 use super::output::print;
 use super::paths::{self, Paths};
@@ -37,8 +38,10 @@ fn ticket(finding: &Finding, file: Option<&SampleFile>) -> Result<Vec<String>> {
     let mut lines = vec![format!("Sample       {}", finding.path.as_ref().unwrap_or(&finding.id))];
     let mut field = |name: &str, value: String| lines.push(format!("{name:13}{value}"));
     if let Some(file) = file {
-        let _ = file.read()?;
-        field("SHA-256", finding.id.clone());
+        let Digests { sha256, tlsh, import_hash } = Digests::of(&file.read()?);
+        field("SHA-256", sha256);
+        field("TLSH", tlsh.unwrap_or("none".into()));
+        field("Import hash", import_hash.unwrap_or("none".into()));
     }
     let confidence = 100.0 * finding.confidence;
     match finding.verdict {
