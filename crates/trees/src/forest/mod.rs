@@ -7,6 +7,7 @@ mod best;
 mod columns;
 mod growth;
 mod node;
+mod out_of_bag;
 mod random;
 mod tree;
 
