@@ -5,7 +5,7 @@
 //! rows' scores therefore give valid p-values, and [`verdicts`] can keep a [`Promise`] about them.
 //! [`candidates`] sorts what was rejected into groups.
 //!
-//! Rows are numbers as they were read, before any scaling. The order of the rows changes no score.
+//! Rows may be scaled or not, so long as all are treated alike. The order of the rows changes no score.
 
 mod candidates;
 mod contrast;

@@ -1,6 +1,6 @@
 //! What a candidate's members have in common, and the training rows seldom have.
 
-use kinless_core::{FeatureSet, Matrix};
+use kinless_core::Matrix;
 use serde::Serialize;
 
 /// The most columns that are listed, and the most members that are looked at.
@@ -12,8 +12,8 @@ const COMMON: f64 = 0.25;
 /// A column in which a candidate's members agree.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct SharedColumn {
-    /// Its name.
-    pub name: String,
+    /// Its index.
+    pub column: usize,
     /// The least value of the members, without the lowest tenth of them.
     pub low: f32,
     /// The greatest, without the highest tenth.
@@ -49,10 +49,7 @@ impl Columns {
         };
         let mut ranges: Vec<_> = self.0.iter().enumerate().filter_map(range).collect();
         ranges.sort_unstable_by_key(|&(commonness, column, ..)| (commonness, column));
-        let name = |column: usize| {
-            members.features.columns.get(column).cloned().unwrap_or_else(|| FeatureSet::unnamed(column))
-        };
-        let shared = |(_, column, low, high, known_share)| SharedColumn { name: name(column), low, high, known_share };
+        let shared = |(_, column, low, high, known_share)| SharedColumn { column, low, high, known_share };
         ranges.into_iter().take(LISTED).map(shared).collect()
     }
 }

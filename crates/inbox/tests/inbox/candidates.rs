@@ -24,9 +24,9 @@ fn each_family_is_one_candidate_with_what_sets_it_apart() {
     let found = grouped(&rejected(&[(4, 30), (5, 40), (1, 20), (6, 25), (7, 2)]));
     let members: Vec<_> = found.iter().map(|it| it.members.clone()).collect();
     assert_eq!(members, [30..70, 0..30, 90..115, 70..90].map(Vec::from_iter));
-    let summary = |it: &Candidate| (it.shared[0].name.clone(), it.nearest, it.looks);
+    let summary = |it: &Candidate| (it.shared[0].column, it.nearest, it.looks);
     let (new, wave) = (Looks::NewFamily, Looks::NewWave);
-    let expected = [("f5", new), ("f4", new), ("f6", new), ("f1", wave)].map(|(name, looks)| (name.into(), 1, looks));
+    let expected = [(5, 1, new), (4, 1, new), (6, 1, new), (1, 1, wave)];
     assert_eq!(found.iter().map(summary).collect::<Vec<_>>(), expected);
     let first = &found[0].shared[0];
     assert!(LIFT < first.low && first.low < first.high && first.high < LIFT + 1.0 && first.known_share == 0.0);
