@@ -1,5 +1,6 @@
 //! What one method and detector said about the test and unknown rows of one draw.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -49,4 +50,24 @@ pub struct Predictions {
     pub novelty: Vec<f64>,
     /// The outcome at the calibrated threshold.
     pub verdicts: Vec<Verdict>,
+}
+
+impl Predictions {
+    /// Some of the rows, in the order given.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            families: self.families.clone(),
+            ids: rows.iter().map(|&row| self.ids[row].clone()).collect(),
+            truth: rows.iter().map(|&row| self.truth[row]).collect(),
+            predicted: rows.iter().map(|&row| self.predicted[row]).collect(),
+            novelty: rows.iter().map(|&row| self.novelty[row]).collect(),
+            verdicts: rows.iter().map(|&row| self.verdicts[row]).collect(),
+        }
+    }
+
+    /// The rows of the samples `ids`, in that order. `None` if one of them was not scored.
+    pub fn of_samples(&self, ids: &[String]) -> Option<Self> {
+        let rows: HashMap<&String, usize> = self.ids.iter().zip(0..).collect();
+        Some(self.select(&ids.iter().map(|id| rows.get(id).copied()).collect::<Option<Vec<_>>>()?))
+    }
 }

@@ -156,11 +156,7 @@ pub struct Detection {
 impl Detection {
     /// Its name wherever it is shown, such as `knn` or `adadetect (together: 10% unknown)`.
     pub fn label(&self) -> String {
-        match self.together {
-            None => self.detector.clone(),
-            Some(InboxMix::WHOLE) => format!("{} (together)", self.detector),
-            Some(mix) => format!("{} (together: {mix})", self.detector),
-        }
+        self.together.map_or(self.detector.clone(), |mix| mix.mark(&self.detector))
     }
 }
 
@@ -176,6 +172,11 @@ pub struct InboxMix {
 impl InboxMix {
     /// Every test and unknown row.
     pub const WHOLE: Self = Self { unknown_share: None, per_family: None };
+
+    /// The name of a `detector` that judged this inbox together.
+    pub fn mark(self, detector: &str) -> String {
+        if self == Self::WHOLE { format!("{detector} (together)") } else { format!("{detector} (together: {self})") }
+    }
 }
 
 impl fmt::Display for InboxMix {

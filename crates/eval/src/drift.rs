@@ -44,15 +44,8 @@ impl Drift {
     }
 }
 
-/// The rows of `predictions` that lie in `windows`, without their ids.
+/// The rows of `predictions` that lie in `windows`.
 pub fn during(predictions: &Predictions, windows: &[Window]) -> Predictions {
-    let rows = || windows.iter().flat_map(|window| &window.rows).copied().filter(|&row| row < predictions.truth.len());
-    Predictions {
-        families: predictions.families.clone(),
-        ids: [].into(),
-        truth: rows().map(|row| predictions.truth[row]).collect(),
-        predicted: rows().map(|row| predictions.predicted[row]).collect(),
-        novelty: rows().map(|row| predictions.novelty[row]).collect(),
-        verdicts: rows().map(|row| predictions.verdicts[row]).collect(),
-    }
+    let rows = windows.iter().flat_map(|window| &window.rows).copied().filter(|&row| row < predictions.truth.len());
+    predictions.select(&rows.collect::<Vec<_>>())
 }

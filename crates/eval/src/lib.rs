@@ -24,6 +24,7 @@ mod contributions;
 mod drift;
 mod metrics;
 mod outcome;
+mod plausibility;
 mod summary;
 mod sweep;
 
@@ -31,5 +32,6 @@ pub use contributions::Contributions;
 pub use drift::{Drift, during};
 pub use metrics::Metrics;
 pub use outcome::{Counts, Outcome};
+pub use plausibility::{doubts, misreading};
 pub use summary::{Estimate, Summary, wilson};
 pub use sweep::{CurvePoint, Cut, Sweep, auroc};

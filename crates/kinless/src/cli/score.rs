@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use kinless_core::Result;
-use kinless_eval::Metrics;
+use kinless_core::{Error, Result};
+use kinless_eval::{Metrics, doubts, misreading};
 
 use super::Complete;
 use super::output::{Format, csv_line, print, table};
@@ -18,7 +18,13 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<Complete> {
-    let values = Metrics::of(&kinless_data::read_predictions(&arguments.predictions)?).values();
+    let path = &arguments.predictions;
+    let predictions = kinless_data::read_predictions(path)?;
+    if let Some(why) = misreading(&predictions) {
+        return Err(Error::file(path, why));
+    }
+    doubts(&predictions).iter().for_each(|doubt| tracing::warn!("{}: {doubt}", path.display()));
+    let values = Metrics::of(&predictions).values();
     let named = Metrics::COLUMNS.into_iter().zip(values);
     print(match arguments.format {
         Format::Table => {
