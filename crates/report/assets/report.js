@@ -4,9 +4,17 @@
 /** The stop that the slider stands at, as an index into data-values and data-places; null means the calibrated one. */
 let chosen = null;
 
+/** The text of what the reader picked in each menu. A menu that is drawn anew goes back to it. */
+const picked = new Map();
+
 const all = (selector) => [...document.querySelectorAll(selector)];
 
+function markWideTables() {
+  for (const box of all(".scroll")) box.parentNode.classList.toggle("too-wide", box.scrollWidth > box.clientWidth + 1);
+}
+
 function refresh() {
+  markWideTables();
   const entry = document.querySelector('[data-switch="entry"]')?.value;
   for (const row of all("tr[data-entry]")) row.classList.toggle("chosen", row.dataset.entry === entry);
 
@@ -23,8 +31,8 @@ function refresh() {
     const place = JSON.parse(cursor.dataset.places)[stop];
     cursor.hidden = !place;
     if (!place) continue;
-    [cursor.style.left, cursor.style.top, cursor.style.height] = place.map((share) => `${share}%`);
-    cursor.classList.toggle("point", place[2] === 0);
+    [cursor.style.left, cursor.style.top] = place.map((share) => `${share ?? 0}%`);
+    cursor.classList.toggle("point", place[1] !== null);
   }
 }
 
@@ -33,37 +41,39 @@ function unpack(script) {
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).text();
 }
 
+/** The variant of `slot` for `key`, with the menus inside it set as the reader left them. */
+async function variant(slot, key) {
+  const content = document.createElement("div");
+  content.innerHTML = await unpack([...slot.children].find((child) => child.dataset.keys?.split(" ").includes(key)));
+  for (const menu of content.querySelectorAll("[data-switch]")) {
+    const option = [...menu.options].find((option) => option.textContent === picked.get(menu.dataset.switch));
+    if (!option) continue;
+    menu.value = option.value;
+    const inner = content.querySelector(`[data-slot="${menu.dataset.switch}"]`);
+    inner.firstElementChild.replaceWith(await variant(inner, option.value));
+  }
+  return content;
+}
+
 /** Fills the slots that a menu controls with what it has chosen. */
 async function follow(menu) {
   const key = menu.value;
+  picked.set(menu.dataset.switch, menu.selectedOptions[0].textContent);
   const slots = all(`[data-slot="${menu.dataset.switch}"]`);
-  const variant = (slot) => [...slot.children].find((child) => child.dataset.keys?.split(" ").includes(key));
-  const contents = await Promise.all(slots.map(variant).map(unpack));
+  const contents = await Promise.all(slots.map((slot) => variant(slot, key)));
   if (menu.value !== key) return; // A later choice overtook this one.
-  slots.forEach((slot, index) => (slot.firstElementChild.innerHTML = contents[index]));
+  slots.forEach((slot, index) => slot.firstElementChild.replaceWith(contents[index]));
   refresh();
 }
 
 document.addEventListener("change", ({ target }) => target.dataset.switch && follow(target));
+document.addEventListener("toggle", markWideTables, true);
+addEventListener("resize", markWideTables);
 
 document.addEventListener("input", ({ target }) => {
   if (!target.matches(".slider")) return;
   chosen = Number(target.value);
   refresh();
-});
-
-// A cell of a large matrix is far from its names, so pointing at it looks them up along its row and column.
-document.addEventListener("mouseover", ({ target }) => {
-  const plot = target.closest(".matrix .plot");
-  if (!plot) return;
-  const name = (axis, size, selector) => {
-    const offset = (text) => text.getAttribute(axis) - target.getAttribute(axis);
-    const inLine = (text) => offset(text) > 0 && offset(text) < target.getAttribute(size);
-    return [...plot.querySelectorAll(`text[text-anchor="end"]${selector}`)].find(inLine)?.textContent.trim();
-  };
-  const isCell = target.matches("rect") && target.getAttribute("fill") !== "#FFFFFF";
-  const [row, column] = isCell ? [name("y", "height", ":not([transform])"), name("x", "width", "[transform]")] : [];
-  plot.title = row && column ? `${row}, named as ${column}` : "";
 });
 
 document.addEventListener("click", ({ target }) => {

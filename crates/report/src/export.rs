@@ -2,87 +2,137 @@
 
 use kinless_core::Result;
 
-use crate::figures::threshold::Curve;
-use crate::figures::{confusion, diagnostics, overview, scores, threshold};
-use crate::plot::Figure;
-use crate::study::{Board, Study};
+use crate::figures::confusion::{self, Matrix};
+use crate::figures::curves::Curve;
+use crate::figures::gallery::Gallery;
+use crate::figures::{self, diagnostics, overview, scores, threshold};
+use crate::sheet::{COLUMN, Figure, Medium};
+use crate::study::{Board, Headline, Study, dataset_name, tally};
 use crate::table::Table;
-use crate::tables::{data, failures, ranking};
-use crate::{figures, tables, tally, text};
+use crate::tables::{self, data, datasets, failures, metrics, ranking};
+use crate::{Options, text};
 
-/// A page-wide figure at a width where its lettering stays legible across a paper's two columns.
-fn narrow(figure: Figure) -> Figure {
-    Figure { size: (760.0, figure.size.1), ..figure }
-}
-
-/// Names and contents.
 #[derive(Default)]
-struct Files(Vec<(String, String)>);
+struct Exports {
+    /// Names and contents.
+    files: Vec<(String, Vec<u8>)>,
+    /// The body of overview.tex.
+    overview: String,
+}
 
-impl Files {
-    fn table(&mut self, name: String, table: impl Into<Option<Table>>) {
+/// What some exports are about: the end of their names, and of their captions' titles.
+struct Subject {
+    suffix: String,
+    words: String,
+}
+
+impl Subject {
+    /// The one numbered `index` of `count`. The number keeps apart names that a file name cannot.
+    fn new(index: usize, count: usize, name: &str, words: String) -> Self {
+        let suffix = if count > 1 { format!("-{} {name}", index + 1) } else { String::new() };
+        Self { suffix, words }
+    }
+
+    fn name(&self, kind: &str) -> String {
+        [kind, &text::slug(&self.suffix)].join("-").trim_end_matches('-').into()
+    }
+}
+
+impl Exports {
+    fn table(&mut self, kind: &str, subject: &Subject, table: impl Into<Option<Table>>) {
         if let Some(table) = table.into().filter(|table| table.rows() > 0) {
-            self.0.extend([(format!("{name}.md"), table.markdown()), (format!("{name}.tex"), table.latex())]);
+            let name = subject.name(kind);
+            self.files.push((format!("{name}.md"), table.markdown(&subject.words).into()));
+            self.files.push((format!("{name}.tex"), table.latex(&name, &subject.words).into()));
+            self.overview += &format!("\\input{{{name}.tex}}\n");
         }
     }
 
-    fn figure(&mut self, name: String, figure: impl Into<Option<Figure>>) -> Result<()> {
-        if let Some(figure) = figure.into() {
-            self.0.push((format!("{name}.svg"), figure.draw()?.svg));
-        }
+    fn figure(&mut self, kind: &str, subject: &Subject, figure: Option<impl Figure>) -> Result<()> {
+        let Some(figure) = figure else { return Ok(()) };
+        let (name, sheet) = (subject.name(kind), figure.draw(Medium::Pdf));
+        self.files.push((format!("{name}.svg"), figure.draw(Medium::Svg).bytes()?));
+        self.files.push((format!("{name}.pdf"), sheet.bytes()?));
+        self.overview += &format!(
+            include_str!("../assets/figure.tex"),
+            float = if sheet.size.0 > COLUMN { "figure*" } else { "figure" },
+            name = name,
+            caption = text::latex(&sheet.caption.text(&subject.words)),
+        );
         Ok(())
     }
 
-    fn board(&mut self, board: &Board, suffix: &str) -> Result<()> {
-        let name = |kind: &str| format!("{kind}{suffix}");
-        self.table(name("leaderboard"), ranking::leaderboard(board));
-        self.table(name("gaps"), ranking::gaps(board, board.leader()));
-        self.table(name("open-set"), ranking::open_set(board));
-        self.table(name("closed-set"), ranking::closed_set(board));
-        self.table(name("costs"), ranking::costs(board));
-        self.figure(name("leaderboard"), overview::leaderboard(board))?;
-        self.figure(name("roc"), Curve::Roc.figure(board.leader(), board.principals()))?;
-        self.figure(name("oscr"), Curve::Oscr.figure(board.leader(), board.principals()))?;
-        self.figure(name("openness"), overview::openness(board))?;
-        self.table(name("drift"), tables::drift::overview(board));
-        self.figure(name("drift-f1"), figures::drift::f1(board))?;
-        self.figure(name("drift-rejection"), figures::drift::rejection(board))?;
+    /// Makes LaTeX set what it has held back.
+    fn flush(&mut self) {
+        self.overview += "\\clearpage\n";
+    }
 
-        // The number keeps apart names that differ only in case or in what a file name cannot hold.
-        for entry in board.principals() {
-            let name = |kind: &str| format!("{kind}-{}-{}", entry.id + 1, text::slug(&entry.label()));
-            self.table(name("unknown-families"), failures::unknown_families(&tally::unknown(entry)));
-            self.table(name("drift-windows"), tables::drift::windows(entry));
-            self.figure(name("trade-off"), narrow(threshold::trade_off(entry)))?;
-            self.figure(name("scores"), scores::histogram(&entry.draws[0]).map(narrow))?;
+    fn board(&mut self, board: &Board, subject: &Subject) -> Result<()> {
+        self.table("leaderboard", subject, ranking::leaderboard(board));
+        self.table("gaps", subject, ranking::gaps(board, board.baseline()));
+        self.table("open-set", subject, metrics::open_set(board));
+        self.table("closed-set", subject, metrics::closed_set(board));
+        self.table("costs", subject, metrics::costs(board));
+        self.table("together", subject, tables::inbox::gains(board));
+        self.table("drift", subject, tables::drift::overview(board));
+        self.figure("leaderboard", subject, overview::leaderboard(board))?;
+        for curve in Curve::ALL {
+            let kind = curve.name().to_lowercase();
+            self.figure(&kind, subject, curve.chart(board, None, false))?;
+            self.figure(&format!("{kind}-log"), subject, curve.chart(board, None, true))?;
         }
-        for entry in board.methods() {
-            let name = |kind: &str| format!("{kind}-{}-{}", entry.id + 1, text::slug(&entry.method));
-            let first = &entry.draws[0];
-            self.figure(name("confusion"), confusion::matrix(&tally::known(entry), confusion::WHOLE))?;
-            self.table(name("drift-families"), tables::drift::families(entry));
-            self.figure(name("drift-families"), figures::drift::families(entry))?;
-            self.figure(name("map"), entry.draws.iter().find_map(diagnostics::map))?;
-            self.figure(name("training"), diagnostics::training(&first.trial.diagnostics))?;
-            self.0.extend(diagnostics::gallery(&first.trial.diagnostics).map(|svg| (name("pictures") + ".svg", svg)));
+        self.figure("together-share", subject, figures::inbox::by_share(board))?;
+        self.figure("together-family-size", subject, figures::inbox::by_family_size(board))?;
+        self.figure("drift-f1", subject, figures::drift::f1(board))?;
+        self.figure("drift-rejection", subject, figures::drift::rejection(board))?;
+        self.flush();
+
+        for entry in board.principals() {
+            let about = |name: &str| Subject::new(entry.id, usize::MAX, name, format!(" for {name}{}", subject.words));
+            let (row, method, first) = (about(&entry.label()), about(&entry.method), &entry.draws[0]);
+            self.table("unknown-families", &row, failures::unknown_families(&tally::unknown(entry)));
+            self.table("drift-windows", &row, tables::drift::windows(entry));
+            self.figure("trade-off", &row, Some(threshold::trade_off(entry)))?;
+            self.figure("scores", &row, scores::histogram(first))?;
+            if entry.id == entry.main {
+                let known = tally::known(entry);
+                self.figure("confusion", &method, Matrix::of(&known, confusion::CLOSE))?;
+                if known.len() > confusion::CLOSE {
+                    self.figure("confusion-all", &method, Matrix::of(&known, confusion::WHOLE))?;
+                }
+                self.table("drift-families", &method, tables::drift::families(entry));
+                self.figure("drift-families", &method, figures::drift::families(entry))?;
+                self.figure("map", &method, entry.scored().find_map(diagnostics::map))?;
+                self.figure("training", &method, diagnostics::training(first))?;
+                self.figure("pictures", &method, Gallery::of(&first.trial.diagnostics))?;
+            }
+            self.flush();
         }
         Ok(())
     }
 }
 
-pub fn files(study: &Study) -> Result<Vec<(String, String)>> {
-    let suffix = |index: usize, of: usize, name: &str| match of {
-        1 => String::new(),
-        _ => format!("-{}-{}", index + 1, text::slug(name)),
-    };
-    let mut files = Files::default();
+pub fn files(study: &Study, options: &Options) -> Result<Vec<(String, Vec<u8>)>> {
+    let mut exports = Exports::default();
+    let on = |index: usize, count: usize, name: &str| Subject::new(index, count, name, format!(" on {name}"));
+    for headline in Headline::ALL {
+        let kind = format!("datasets-{}", text::slug(headline.name()).to_lowercase());
+        exports.table(&kind, &Subject::new(0, 1, "", String::new()), datasets::table(study, headline));
+    }
+    for (index, name) in study.datasets.iter().enumerate() {
+        exports.figure("openness", &on(index, study.datasets.len(), name), overview::openness(study, index))?;
+    }
     for (index, board) in study.boards.iter().enumerate() {
-        files.board(board, &suffix(index, study.boards.len(), &board.name))?;
+        exports.board(board, &on(index, study.boards.len(), &board.name))?;
     }
     for (index, (name, run)) in study.runs.iter().enumerate() {
-        let suffix = suffix(index, study.runs.len(), name);
-        files.table(format!("families{suffix}"), data::families(run));
-        files.table(format!("draws{suffix}"), data::draws(run));
+        let subject = Subject::new(index, study.runs.len(), name, format!(" of {}", options.shown(&dataset_name(run))));
+        exports.table("draws", &subject, data::draws(run));
+        exports.table("families", &subject, data::families(run));
+        exports.flush();
     }
-    Ok(files.0)
+    let Exports { mut files, overview: body } = exports;
+    let overview = format!(include_str!("../assets/overview.tex"), macros = text::latex_macros(&body), body = body);
+    files.push(("overview.tex".into(), overview.into()));
+    Ok(files)
 }

@@ -3,11 +3,12 @@
 //! Each row is pulled towards its nearest neighbours and pushed from rows drawn at random, under the Cauchy kernel,
 //! as in LargeVis and UMAP. Starting from the first two principal components keeps the coarse arrangement of the clusters.
 
-use kinless_core::{Rng, Seed};
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use kinless_core::{Result, Rng, Seed};
+use kinless_linear::{Metric, Neighbours, principal_components};
+use ndarray::{Array2, ArrayView2, Axis};
 use rand::RngExt;
 
-/// The most rows that [`project`] is meant for. Its time and memory grow with their square.
+/// The most rows that [`project`] is meant for. Its time grows with their square.
 pub const MAP_ROWS: usize = 1500;
 
 /// Wider embeddings are folded to this many columns, which keeps distances to within about a tenth.
@@ -29,8 +30,8 @@ pub fn project(embedding: ArrayView2<f32>, seed: Seed) -> Vec<[f32; 2]> {
         return vec![[0.0; 2]; count];
     }
     let rows = fold(embedding, &mut rng);
-    let neighbours = neighbours(&rows, &mut rng);
-    let mut places = principal_plane(rows, &mut rng);
+    let neighbours = neighbours(rows.view(), &mut rng).expect("the rows are searched among themselves");
+    let mut places = principal_plane(rows.view(), &mut rng).expect("the folded rows are finite");
     for epoch in 0..EPOCHS {
         let rate = 0.5 * (1.0 - epoch as f32 / EPOCHS as f32);
         places.as_flattened_mut().iter_mut().for_each(|along| *along *= 1.0 - rate * GRAVITY);
@@ -73,36 +74,21 @@ fn fold(embedding: ArrayView2<f32>, rng: &mut Rng) -> Array2<f32> {
 }
 
 /// Each row paired with its nearest others.
-fn neighbours(rows: &Array2<f32>, rng: &mut Rng) -> Vec<(usize, usize)> {
-    let products = rows.dot(&rows.t());
-    let norms = products.diag().to_vec();
-    let nearest = NEIGHBOURS.min(rows.nrows() - 1);
-    let mut pairs = Vec::new();
-    for (row, products) in products.outer_iter().enumerate() {
-        // Ties are broken at random, or all copies of a row would cling to the same few.
-        let others = (0..norms.len()).filter(|&other| other != row);
-        let mut others: Vec<_> =
-            others.map(|other| (norms[other] - 2.0 * products[other], rng.random::<u32>(), other)).collect();
-        others.select_nth_unstable_by(nearest - 1, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        pairs.extend(others[..nearest].iter().map(|other| (row, other.2)));
-    }
-    pairs
+fn neighbours(rows: ArrayView2<f32>, rng: &mut Rng) -> Result<Vec<(usize, usize)>> {
+    // A slight jitter breaks ties at random, or all copies of a row would cling to the same few.
+    let spread = rows.mapv(f32::abs).mean().unwrap_or(0.0).max(1e-12);
+    let rows = rows.mapv(|value| value + 1e-3 * spread * rng.random::<f32>());
+    let nearest = Neighbours::new(rows.view(), Metric::Euclidean).nearest(rows.view(), NEIGHBOURS + 1)?;
+    let pairs = nearest.iter().enumerate().flat_map(|(row, nearest)| nearest.iter().map(move |other| (row, other.row)));
+    Ok(pairs.filter(|(row, other)| row != other).collect())
 }
 
-/// The first two principal components by power iteration, about 10 wide and slightly jittered to part equal rows.
-fn principal_plane(mut rows: Array2<f32>, rng: &mut Rng) -> Vec<[f32; 2]> {
-    let unit = |vector: Array1<f32>| &vector / vector.dot(&vector).sqrt().max(1e-20);
-    let mut places = vec![[0.0; 2]; rows.nrows()];
-    for axis in 0..2 {
-        let covariance = rows.t().dot(&rows);
-        let start = Array1::from_shape_simple_fn(rows.ncols(), || rng.random::<f32>() - 0.5);
-        let direction = (0..30).fold(start, |direction, _| unit(covariance.dot(&direction)));
-        let along = rows.dot(&direction);
-        let spread = unit(along.clone()) * 5.0 * (places.len() as f32).sqrt();
-        for (index, mut row) in rows.outer_iter_mut().enumerate() {
-            row.scaled_add(-along[index], &direction);
-            places[index][axis] = spread[index].clamp(-15.0, 15.0) + 0.1 * rng.random::<f32>();
-        }
-    }
-    places
+/// The first two principal components, about 10 wide and slightly jittered to part equal rows.
+fn principal_plane(rows: ArrayView2<f32>, rng: &mut Rng) -> Result<Vec<[f32; 2]>> {
+    let components = principal_components(rows, 2)?;
+    let spread = components.std_axis(Axis(0), 0.0).mapv(|deviation| deviation.max(1e-20));
+    let mut place = |row: usize, axis: usize| {
+        (5.0 * components[[row, axis]] / spread[axis]).clamp(-15.0, 15.0) as f32 + 0.1 * rng.random::<f32>()
+    };
+    Ok((0..rows.nrows()).map(|row| [place(row, 0), place(row, 1)]).collect())
 }

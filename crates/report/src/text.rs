@@ -66,16 +66,34 @@ pub fn shorten(text: &str, columns: usize) -> String {
     head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
 }
 
-/// A part of a file name.
+/// A part of a file name or of a LaTeX label.
 pub fn slug(text: &str) -> String {
-    let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     words.join("-").chars().take(48).collect()
 }
 
-/// `text` as Markdown that shows it literally.
-pub fn markdown(text: &str) -> String {
-    let escape = |c: char| "\\`*_[]<>|~&$:@".contains(c).then_some('\\').into_iter().chain([c]);
-    one_line(text).chars().flat_map(escape).collect::<String>().replace("www.", "www\\.")
+/// Stands for a letter that a font cannot show.
+pub fn code_point(letter: char) -> String {
+    format!("[U+{:04X}]", u32::from(letter))
+}
+
+/// Whether pdfLaTeX, with its default fonts, has no way to set `letter`.
+pub fn is_spelled_in_latex(letter: char) -> bool {
+    let accented = matches!(letter, 'À'..='ž') && !"ÐðÞþĐđĄąĘęĮįŲųŊŋĦħĸĿŀŉŦŧ".contains(letter);
+    !(letter.is_ascii() || accented || "−±Δ·–—‘’“”µ…".contains(letter))
+}
+
+/// Shows a letter under XeLaTeX and LuaLaTeX, and its code point under pdfLaTeX, which would otherwise stop.
+const LETTER: &str = "\\kinlessletter";
+
+/// The definitions that `source`, made with [`latex`], needs in front of it.
+pub fn latex_macros(source: &str) -> String {
+    match source.contains(LETTER) {
+        true => format!(
+            "\\ifdefined\\Umathcode\\protected\\def{LETTER}#1#2{{#1}}\\else\\protected\\def{LETTER}#1#2{{#2\\allowbreak}}\\fi\n"
+        ),
+        false => String::new(),
+    }
 }
 
 /// `text` as LaTeX that shows it literally, whatever the font encoding.
@@ -95,8 +113,13 @@ pub fn latex(text: &str) -> String {
         '−' => "$-$".into(),
         '±' => "$\\pm$".into(),
         'Δ' => "$\\Delta$".into(),
+        // As text these come from a bitmap font, which publishers refuse, unless cm-super is installed.
+        '·' => "$\\cdot$".into(),
+        'µ' => "$\\mu$".into(),
+        // A letter that is passed through `\detokenize` is not looked up when the caption is written to a file.
+        _ if is_spelled_in_latex(c) => format!("{LETTER}{{\\detokenize{{{c}}}}}{{{}}}", code_point(c)),
         _ => c.into(),
     };
-    // Two hyphens would join into a dash.
-    one_line(text).chars().map(escape).collect::<String>().replace("--", "-{}-{}")
+    // Two hyphens would join into a dash, and two apostrophes into a quotation mark.
+    one_line(text).chars().map(escape).collect::<String>().replace("--", "-{}-{}").replace("''", "'{}'{}")
 }

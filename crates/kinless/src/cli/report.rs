@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use kinless_core::Result;
+use kinless_report::Options;
 
 use super::Complete;
 use super::output::print;
 use crate::read_run;
-use kinless_store::write_file;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -17,6 +17,18 @@ pub(super) struct Arguments {
     /// Where to write the page, figures and tables [default: DIR/report for one run, runs/comparison for several]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Show only this result: METHOD, DETECTOR or METHOD/DETECTOR, with or without RUN: in front; may be repeated
+    #[arg(long, value_name = "RESULT")]
+    row: Vec<String>,
+    /// Draw this result in the figures that compare several; may be repeated [default: the six leading rows]
+    #[arg(long, value_name = "RESULT")]
+    curve: Vec<String>,
+    /// Measure gaps from this result [default: the best row]
+    #[arg(long, value_name = "RESULT")]
+    baseline: Option<String>,
+    /// Show a method, detector, family, dataset or run under another name; may be repeated
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"])]
+    name: Vec<String>,
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<Complete> {
@@ -33,8 +45,12 @@ pub(super) fn execute(arguments: &Arguments) -> Result<Complete> {
         [only] => only.join("report"),
         _ => "runs/comparison".into(),
     });
-    let mut files = vec![("report.html".to_owned(), kinless_report::html(&runs)?)];
-    files.extend(kinless_report::exports(&runs)?);
-    files.iter().try_for_each(|(name, content)| write_file(&out.join(name), content.as_bytes()))?;
-    print(files.iter().map(|(name, _)| out.join(name).display().to_string()).collect::<Vec<_>>().join("\n"))
+    let options = Options {
+        rows: arguments.row.clone(),
+        curves: arguments.curve.clone(),
+        baseline: arguments.baseline.clone(),
+        names: arguments.name.chunks_exact(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect(),
+    };
+    let written = kinless_report::write(&runs, &options, &out)?;
+    print(written.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join("\n"))
 }

@@ -1,12 +1,12 @@
 //! Histograms of one draw's novelty scores.
 
 use kinless_core::Truth;
-use plotters::style::Color;
 
-use super::WIDE;
 use super::threshold::Stop;
-use crate::plot::{Axis, BLUE, Figure, GREY, Mark, Point, VERMILION};
+use crate::caption::Caption;
+use crate::chart::{Axis, Chart, Mark};
 use crate::study::Scored;
+use crate::style::{GREY, Pen};
 use crate::text;
 
 /// The share of each group, at either end, that may lie beyond the axis. It is counted in the end bins.
@@ -66,55 +66,54 @@ impl Scale {
         Some(rival.filter(|rival| fullest(&linear) > 25.0_f64.max(1.5 * fullest(rival))).unwrap_or(linear))
     }
 
-    fn axis(self, draw: &str) -> Axis {
-        let kind = if self.squeeze.is_some() { ", tails compressed" } else { "" };
-        let title = format!("Novelty score in {}{kind}", text::shorten(draw, 40));
+    fn axis(self) -> Axis {
+        let title = if self.squeeze.is_some() { "Novelty score, tails compressed" } else { "Novelty score" };
         let scores: Vec<f64> = match self.squeeze {
             _ if self.high <= self.low => vec![self.low],
             None if (1e-9..1e15).contains(&(self.high - self.low)) => {
                 Axis::new("", self.low..self.high).ticks.into_iter().map(|tick| tick.0).collect()
             }
-            _ => (0..8).map(|tick| self.score((f64::from(tick) + 0.5) / 8.0)).collect(),
+            _ => (0..5).map(|tick| self.score((f64::from(tick) + 0.5) / 5.0)).collect(),
         };
         let labels = |digits| scores.iter().map(|&score| text::significant(score, digits)).collect::<Vec<_>>();
         let distinct = (3..12).map(labels).find(|labels| labels.windows(2).all(|pair| pair[0] != pair[1]));
         let ticks = scores.iter().map(|&score| self.place(score)).zip(distinct.unwrap_or_else(|| labels(12)));
-        Axis { ticks: ticks.collect(), ..Axis::bare(&title, 0.0..1.0) }
+        Axis { ticks: ticks.collect(), ..Axis::bare(title, 0.0..1.0) }
     }
 }
 
 /// Known and unknown scores, each as shares of its own group. `None` without samples.
-pub fn histogram(scored: &Scored) -> Option<Figure> {
-    let predictions = scored.predictions();
-    let group = |(name, colour, unknown)| {
+pub fn histogram(scored: &Scored) -> Option<Chart> {
+    let predictions = &scored.predictions;
+    let group = |(name, line, unknown)| {
         let rows = predictions.truth.iter().zip(&predictions.novelty);
         let mut scores: Vec<f64> =
             rows.filter(|row| matches!(row.0, Truth::Unknown(_)) == unknown).map(|row| *row.1).collect();
         scores.sort_unstable_by(f64::total_cmp);
-        (!scores.is_empty()).then_some(((name, colour), scores))
+        (!scores.is_empty()).then_some(((name, line), scores))
     };
     let (styles, groups): (Vec<_>, Vec<_>) =
-        [("Known", BLUE, false), ("Unknown", VERMILION, true)].into_iter().filter_map(group).unzip();
+        [("Known", 0, false), ("Unknown", 1, true)].into_iter().filter_map(group).unzip();
     let bins = (2 * predictions.novelty.len().isqrt()).clamp(20, 60);
     let scale = Scale::fit(&groups, bins)?;
     let shares: Vec<_> = groups.iter().map(|group| scale.shares(group, bins)).collect();
 
     let y =
         Axis::new("Share of group (%)", 0.0..1.05 * shares.iter().flatten().fold(0.0, |most, share| share.max(most)));
-    let mut figure = Figure::new((WIDE, 200.0), scale.axis(&scored.draw.name), y);
-    for (((name, colour), shares), group) in styles.into_iter().zip(shares).zip(&groups) {
-        let edge = |bin: usize| bin as f64 / bins as f64;
-        let tops: Vec<Point> =
-            shares.iter().enumerate().flat_map(|(bin, &share)| [(edge(bin), share), (edge(bin + 1), share)]).collect();
-        let bars = tops.chunks(2).filter(|top| top[0].1 > 0.0);
-        figure
-            .marks
-            .extend(bars.map(|top| Mark::Rectangle { corners: [top[0], (top[1].0, 0.0)], colour: colour.mix(0.2) }));
-        figure.line(&format!("{name} ({})", text::counted(group.len(), "sample", "samples")), tops, colour, 1.4);
+    let caption = Caption::new(format!("Novelty scores in {}", scored.draw.name))
+        .note("Scores have their own scale in each draw. Samples to the right of a threshold are rejected.")
+        .note("The end bins hold what lies beyond them.");
+    let mut chart = Chart { height: 160.0, ..Chart::new(caption, scale.axis(), y) };
+    for (((name, index), shares), group) in styles.into_iter().zip(shares).zip(&groups) {
+        let (edge, pen) = (|bin: usize| bin as f64 / bins as f64, Pen { width: 1.4, ..Pen::nth(index) });
+        let tops = shares.iter().enumerate().flat_map(|(bin, &share)| [(edge(bin), share), (edge(bin + 1), share)]);
+        let points = tops.clone().chain([(1.0, 0.0), (0.0, 0.0)]).collect();
+        chart.marks.push(Mark::Area { points, colour: pen.colour, opacity: 0.2 });
+        chart.line(&format!("{name} ({})", text::count(group.len())), tops.collect(), pen);
     }
     if let Some(x) = Stop::Calibrated.threshold(scored).map(|threshold| scale.place(threshold)) {
-        figure.line("Calibrated threshold", vec![(x, 0.0), (x, figure.y.range.end)], GREY, 1.0);
+        chart.line("Calibrated threshold", vec![(x, 0.0), (x, chart.y.range.end)], Pen::solid(GREY, 1.0));
     }
-    figure.cursor = Stop::all().map(|stop| Some((scale.place(stop.threshold(scored)?), f64::INFINITY))).collect();
-    Some(figure)
+    chart.cursor = Stop::all().map(|stop| Some((scale.place(stop.threshold(scored)?), None))).collect();
+    Some(chart)
 }

@@ -4,12 +4,12 @@
 //! Each draw finds its own cut-off for that share, and the rates are averaged.
 
 use kinless_core::Threshold;
-use kinless_eval::{CurvePoint, Outcome};
-use plotters::style::{Color, RGBColor};
+use kinless_eval::Outcome;
 
-use super::{HALF, WIDE};
-use crate::plot::{Axis, BLUE, Figure, GREEN, GREY, INK, Mark, Point, SERIES, Symbol, VERMILION};
+use crate::caption::Caption;
+use crate::chart::{Axis, Chart};
 use crate::study::{Entry, STEPS, Scored, acceptance};
+use crate::style::{BLUE, DASHES, GREEN, INK, Pen, Point, Symbol, VERMILION};
 
 /// A place where the page's slider can stand.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,95 +51,54 @@ impl Stop {
     }
 }
 
-/// A name, what it measures and its colour.
-pub type Rate = (&'static str, fn(Outcome) -> Option<f64>, RGBColor);
+/// A name, what it measures and its line.
+pub type Rate = (&'static str, fn(Outcome) -> Option<f64>, Pen);
 
 /// The rates that move with the threshold.
 pub const RATES: [Rate; 4] = [
-    ("Known accepted", Outcome::known_acceptance, BLUE),
-    ("Unknown rejected", Outcome::unknown_rejection, VERMILION),
-    ("Accuracy on accepted", Outcome::accepted_accuracy, GREEN),
-    ("D_Acc", Outcome::d_acc, INK),
+    ("Known accepted", Outcome::known_acceptance, Pen { dashes: DASHES[2], ..Pen::solid(BLUE, 1.7) }),
+    ("Unknown rejected", Outcome::unknown_rejection, Pen { dashes: DASHES[1], ..Pen::solid(VERMILION, 1.7) }),
+    ("Accuracy on accepted", Outcome::accepted_accuracy, Pen { dashes: DASHES[3], ..Pen::solid(GREEN, 1.7) }),
+    ("D_Acc", Outcome::d_acc, Pen::solid(INK, 2.2)),
 ];
 
 /// Marks the calibrated and oracle points at `locate`.
-fn landmarks(figure: &mut Figure, locate: impl Fn(Stop) -> Option<Point>) {
-    for (stop, name, symbol, radius) in
-        [(Stop::Calibrated, "Calibrated", Symbol::Dot, 4.5), (Stop::Oracle, "Oracle", Symbol::Ring, 5.0)]
+pub fn landmarks(chart: &mut Chart, locate: impl Fn(Stop) -> Option<Point>) {
+    for (stop, name, symbol) in
+        [(Stop::Calibrated, "Calibrated", Symbol::LargeDot), (Stop::Oracle, "Oracle", Symbol::LargeRing)]
     {
-        if let Some(at) = locate(stop).filter(|at| at.0 >= figure.x.range.start) {
-            figure.marks.push(Mark::Point { at, symbol, colour: INK.mix(1.0), radius });
-            figure.legend.push((name.into(), symbol, INK));
+        if let Some(at) = locate(stop) {
+            chart.points(name, vec![at], symbol, INK);
         }
     }
 }
 
 /// The four rates against the slider's scale.
-pub fn trade_off(entry: &Entry) -> Figure {
-    let lines = RATES.map(|(_, rate, _)| -> Vec<Point> {
-        (0..=STEPS).filter_map(|step| Some((acceptance(step), Stop::Step(step).mean(entry, rate)?))).collect()
-    });
-    let lowest = lines.iter().flatten().map(|point| point.1).fold(50.0, f64::min);
-    let x = Axis::new("Threshold, as the least share of known test samples that it accepts (%)", acceptance(0)..100.0);
-    let mut figure = Figure::new((WIDE, 290.0), x, Axis::new("Rate (%)", (lowest / 10.0).floor() * 10.0..100.0));
-    for ((name, _, colour), points) in RATES.into_iter().zip(lines) {
-        figure.line(name, points, colour, if colour == INK { 2.4 } else { 1.6 });
+pub fn trade_off(entry: &Entry) -> Chart {
+    let excess = |step: usize| Some(Stop::Step(step).mean(entry, Outcome::known_acceptance)? - acceptance(step));
+    let tied = (0..=STEPS).filter_map(excess).any(|excess| excess > 5.0);
+    let caption = Caption::new("Rates at each threshold")
+        .note("Each draw finds the lowest cut-off that accepts the given share of its known test samples, and the rates are averaged.")
+        .note_if(tied, "Equal scores are accepted together, so it may accept many more.")
+        .note("Accuracy on accepted samples counts an accepted unknown one as wrong.")
+        .note("Calibrated is the threshold that the method chose, from known samples alone.")
+        .note_if(Stop::Oracle.place(entry).is_some(), "Oracle is the best one for the test labels, so it is no result.")
+        .note_if(
+            entry.draws.len() > 1,
+            "A point can lie off its curve because it averages draws that each accept another share, where the curve averages them at one share.",
+        )
+        .note_if(
+            entry.scored().any(Scored::per_family),
+            "Here each family has a calibrated threshold of its own, which no single cut-off on the curves can match.",
+        );
+    let mut chart =
+        Chart::new(caption, Axis::new("Known samples to accept (%)", 0.0..100.0), Axis::new("Rate (%)", 0.0..100.0));
+    for (name, rate, pen) in RATES {
+        let points = (0..=STEPS).filter_map(|step| Some((acceptance(step), Stop::Step(step).mean(entry, rate)?)));
+        chart.line(name, points.collect(), pen);
     }
     let height = |stop: Stop| stop.mean(entry, Outcome::d_acc).or(stop.mean(entry, Outcome::accepted_accuracy));
-    landmarks(&mut figure, |stop| stop.place(entry).zip(height(stop)));
-    figure.cursor = Stop::all().map(|stop| Some((stop.place(entry)?, f64::INFINITY))).collect();
-    figure
-}
-
-/// A curve over all cut-offs.
-#[derive(Debug, Clone, Copy)]
-pub enum Curve {
-    Roc,
-    Oscr,
-}
-
-impl Curve {
-    fn locate(self, point: CurvePoint) -> Point {
-        match self {
-            Self::Roc => (100.0 - point.known_acceptance, 100.0 - point.unknown_acceptance),
-            Self::Oscr => (point.unknown_acceptance, point.correct_acceptance),
-        }
-    }
-
-    fn mean(self, entry: &Entry) -> Vec<Point> {
-        let at = |index: usize| {
-            let point = |scored: &Scored| scored.curve.get(index).map(|point| self.locate(*point));
-            entry.mean(|scored| Some(point(scored)?.0)).zip(entry.mean(|scored| Some(point(scored)?.1)))
-        };
-        (0..).map_while(at).collect()
-    }
-
-    /// The mean curves of `first`, with its calibrated and oracle points, and of the leading `others`.
-    /// `None` without unknown samples.
-    pub fn figure<'a>(self, first: &'a Entry<'a>, others: impl Iterator<Item = &'a Entry<'a>>) -> Option<Figure> {
-        first.mean(|scored| scored.metrics.auroc)?;
-        let (x, y) = match self {
-            Self::Roc => ("Known rejected (%)", "Unknown rejected (%)"),
-            Self::Oscr => ("Unknown accepted (%)", "Known accepted and named rightly (%)"),
-        };
-        let mut figure = Figure::new(HALF, Axis::new(x, 0.0..100.0), Axis::new(y, 0.0..100.0));
-        let entries = [first].into_iter().chain(others.filter(|other| other.id != first.id).take(4));
-        for (entry, colour) in entries.zip(SERIES) {
-            figure.line(&entry.label(), self.mean(entry), colour, if entry.id == first.id { 2.4 } else { 1.2 });
-        }
-        if let Self::Roc = self {
-            figure.marks.push(Mark::Line { points: vec![(0.0, 0.0), (100.0, 100.0)], colour: GREY, width: 0.4 });
-        }
-        figure.marks.reverse();
-        let locate = |stop: Stop| {
-            Some(self.locate(CurvePoint {
-                known_acceptance: stop.mean(first, Outcome::known_acceptance)?,
-                correct_acceptance: stop.mean(first, Outcome::correct_acceptance)?,
-                unknown_acceptance: stop.mean(first, Outcome::unknown_acceptance)?,
-            }))
-        };
-        landmarks(&mut figure, locate);
-        figure.cursor = Stop::all().map(locate).collect();
-        Some(figure)
-    }
+    landmarks(&mut chart, |stop| stop.place(entry).zip(height(stop)));
+    chart.cursor = Stop::all().map(|stop| Some((stop.place(entry)?, None))).collect();
+    chart
 }

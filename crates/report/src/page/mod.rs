@@ -1,25 +1,23 @@
 //! The page: which method is best, how sure that is, what each threshold costs, and where it fails.
 
+mod data;
 mod details;
 mod drift;
 mod parts;
 mod standings;
 
-use kinless_core::Result;
-use kinless_core::record::Run;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 
-use self::parts::{Variant, slot};
-use crate::study::{Board, Entry, Study};
-use crate::tables::{data, ranking};
-use crate::text;
+use self::parts::{Variant, any, menu, slot, switch};
+use crate::figures::overview;
+use crate::study::{Board, Entry, Headline, Study};
+use crate::tables::{datasets, metrics, terms};
+use crate::{chart, text};
 
 /// Nothing may be fetched: the page is complete as it stands.
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
-/// The most unreadable files that are listed by name.
-const LISTED_FILES: usize = 200;
 
-pub fn render(study: &Study) -> Result<String> {
+pub fn render(study: &Study) -> String {
     let title = study.runs.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
     let failures = study.runs.iter().flat_map(|(name, run)| run.failures.iter().map(move |failure| (name, failure)));
     let failures: Vec<_> = failures.collect();
@@ -33,133 +31,106 @@ pub fn render(study: &Study) -> Result<String> {
                 title { (title) " · kinless" }
                 style { (PreEscaped(include_str!("../../assets/report.css"))) }
             }
-            body { main {
+            body { (chart::symbols()) main {
                 header {
                     p.brand { "kinless · open-set report" }
                     h1 { (title) }
-                    @if let [(_, run)] = &study.runs[..] { p.note { (synopsis(run)) } }
+                    @if let [(_, run)] = &study.runs[..] { p.synopsis { (data::synopsis(run)) } }
+                    p.note { (terms::DRAW) }
                 }
                 @if !failures.is_empty() {
                     details.warning open[failures.len() <= 5] {
-                        summary {
-                            (text::counted(failures.len(), "trial or detector", "trials or detectors")) " failed"
-                        }
-                        ul {
-                            @for (name, failure) in failures { li { @if study.runs.len() > 1 { (name) ": " } (failure) } }
-                        }
+                        summary { (text::counted(failures.len(), "trial or detector", "trials or detectors")) " failed" }
+                        ul { @for (name, failure) in failures { li { @if study.runs.len() > 1 { (name) ": " } (failure) } } }
                     }
                 }
                 @if study.boards.is_empty() {
                     p.verdict { "No trial finished, so there is nothing to rank." }
                 } @else {
-                    (results(study)?)
+                    (comparison(study))
+                    (chosen(study))
+                    section #costs { h2 { "What did each method cost?" } (per_board(study, |board| metrics::costs(board).render())) }
                 }
                 section #data {
                     h2 { "The data" }
                     @for (name, run) in &study.runs {
-                        @if study.runs.len() > 1 { h3 { (name) } p.note { (synopsis(run)) } }
-                        (intake(run))
+                        @if study.runs.len() > 1 { h3 { (name) } p.synopsis { (data::synopsis(run)) } }
+                        (data::section(run))
                     }
                 }
                 footer { "Made by kinless " (env!("CARGO_PKG_VERSION")) "." }
             } script { (PreEscaped(include_str!("../../assets/report.js"))) } }
         }
     };
-    Ok(page.into_string())
+    page.into_string()
 }
 
-fn results(study: &Study) -> Result<Markup> {
-    let per_board = |content: &dyn Fn(&Board) -> Result<Markup>| -> Result<Markup> {
-        Ok(html! { @for board in &study.boards {
-            @if study.boards.len() > 1 { h3 { (board.name) } }
-            (content(board)?)
-        } })
-    };
-    let per_entry = |content: fn(&Board, &Entry) -> Result<Markup>| {
-        slot(
-            "entry",
-            study.entries().map(|(board, entry)| Ok(Variant { keys: vec![entry.id], content: content(board, entry)? })),
-        )
-    };
-    let per_method = |content: fn(&Entry) -> Result<Markup>| {
-        let mut methods: Vec<_> =
-            study.entries().map(|(_, entry)| entry).filter(|entry| entry.id == entry.main).collect();
-        methods.sort_by_key(|method| method.id != study.boards[0].leader().main);
-        let keys = |main| study.entries().filter(|(_, entry)| entry.main == main).map(|(_, entry)| entry.id).collect();
-        slot(
-            "entry",
-            methods.into_iter().map(|method| Ok(Variant { keys: keys(method.id), content: content(method)? })),
-        )
-    };
-    let timed = study.entries().any(|(_, entry)| entry.is_timed());
-    Ok(html! {
+/// Each board's `content`, under its name if there are several.
+fn per_board(study: &Study, content: fn(&Board) -> Markup) -> Markup {
+    html! { @for board in &study.boards {
+        @let content = content(board);
+        @if study.boards.len() > 1 && !content.0.is_empty() { h3 { (board.name) } }
+        (content)
+    } }
+}
+
+/// The sections that compare all rows.
+fn comparison(study: &Study) -> Markup {
+    let by_dataset =
+        Headline::ALL.map(|headline| Some((headline.name().into(), datasets::table(study, headline)?.render())));
+    html! {
         section #best {
             h2 { "Which method is best?" }
-            @if study.boards.len() > 1 {
-                p.note { "These runs read different data, so each dataset is ranked on its own." }
-            }
-            (per_board(&standings::best)?)
-        }
-        section #sure { h2 { "How sure is that?" } (per_board(&standings::sure)?) }
-        @if timed { section #drift { h2 { "How does it age?" } (per_board(&drift::overview)?) } }
-        div {
-            div.chooser {
-                (parts::select("entry", "Showing", study.entries().map(|(_, entry)| (entry.id, entry.label()))))
-            }
-            section #threshold { h2 { "What does each threshold cost?" } (per_entry(details::threshold)?) }
-            section #failures {
-                h2 { "Where does it fail?" }
-                @if timed { (per_entry(drift::details)?) }
-                (per_entry(|_, entry| Ok(details::unknown_families(entry)))?)
-                (per_method(details::known_families)?)
-            }
-            section #inside { h2 { "What did it learn?" } (per_method(details::diagnostics)?) }
-        }
-        section #costs {
-            h2 { "What did each method cost?" }
-            (per_board(&|board| Ok(html! { (ranking::costs(board)) }))?)
-        }
-    })
-}
-
-fn synopsis(run: &Run) -> String {
-    let families = text::counted(run.data.families.len(), "family", "families");
-    let (rows, draws) =
-        (text::counted(run.data.rows, "sample", "samples"), text::counted(run.draws.len(), "draw", "draws"));
-    format!("{rows} · {families} · {} · {draws}", run.data.input)
-}
-
-/// What the run read, left out and split.
-fn intake(run: &Run) -> Markup {
-    let (data, intake) = (&run.data, &run.data.intake);
-    let facts = [
-        ("Rows taken", data.rows),
-        ("Copies of an earlier row", data.copies),
-        ("Rows with conflicting labels", data.conflicting),
-        ("Repeated ids merged", intake.merged_ids),
-        ("Unreadable files", intake.failures.len()),
-    ];
-    html! {
-        dl.tiles {
-            @for (name, count) in facts { div { dt { (name) } dd { (text::count(count)) } } }
-            @for (reason, count) in &intake.left_out {
-                div { dt { "Left out: " (reason) } dd { (text::count(*count)) } }
-            }
-        }
-        (data::draws(run))
-        details { summary { "Families" } (data::families(run)) }
-        @if !intake.failures.is_empty() {
-            details {
-                summary {
-                    "Unreadable files" @if intake.failures.len() > LISTED_FILES { ": the first " (LISTED_FILES) }
+            (switch("datasets", "Across the datasets, by", by_dataset.into_iter().flatten()))
+            @if study.boards.len() > study.datasets.len() {
+                p.warning {
+                    "These results do not all come from the same draws. Some draws are easier than others, so each \
+                     leaderboard holds only results on the same ones, and figures cannot be compared between them."
                 }
-                ul { @for failure in intake.failures.iter().take(LISTED_FILES) { li { (failure) } } }
+            }
+            (per_board(study, standings::best))
+            @for (dataset, name) in study.datasets.iter().enumerate() {
+                @let chart = overview::openness(study, dataset);
+                @if chart.is_some() && study.boards.len() > 1 { h3 { (name) ", all draws" } }
+                (any(chart))
             }
         }
-        details {
-            summary { "The resolved experiment" }
-            pre { (run.experiment) }
-            p.note { "Data checksum: " (data.checksum) }
+        section #sure { h2 { "How sure is that?" } (per_board(study, standings::sure)) }
+        @if study.boards.iter().any(|board| !board.together.is_empty()) {
+            section #together { h2 { "What does judging an inbox together gain?" } (per_board(study, standings::together)) }
+        }
+        @if study.entries().any(|(_, entry)| entry.is_timed()) {
+            section #drift { h2 { "How does it age?" } (per_board(study, drift::overview)) }
         }
     }
+}
+
+/// The sections that show the row which the reader has chosen.
+fn chosen(study: &Study) -> Markup {
+    let per_entry = |content: fn(&Board, &Entry) -> Markup| {
+        slot(
+            "entry",
+            study.entries().map(|(board, entry)| Variant { keys: vec![entry.id], content: content(board, entry) }),
+        )
+    };
+    let per_method = |content: fn(&Entry) -> Markup| {
+        let mut methods: Vec<_> = study.boards.iter().flat_map(Board::methods).collect();
+        methods.sort_by_key(|method| method.id != study.boards[0].leader().main);
+        let keys = |main| study.entries().filter(|(_, entry)| entry.main == main).map(|(_, entry)| entry.id).collect();
+        slot("entry", methods.into_iter().map(|method| Variant { keys: keys(method.id), content: content(method) }))
+    };
+    let options = html! { @for (board, entry) in study.entries() {
+        option value=(entry.id) { (entry.label()) @if study.boards.len() > 1 { " on " (board.name) } }
+    } };
+    html! { div {
+        div.chooser { (menu("entry", "Showing", options)) }
+        section #threshold { h2 { "What does each threshold cost?" } (per_entry(details::threshold)) }
+        section #failures {
+            h2 { "Where does it fail?" }
+            @if study.entries().any(|(_, entry)| entry.is_timed()) { (per_entry(drift::details)) }
+            (per_entry(details::unknown_families))
+            (per_method(details::known_families))
+        }
+        section #inside { h2 { "What did it learn?" } (per_method(details::diagnostics)) }
+    } }
 }

@@ -5,10 +5,7 @@ use std::io::Write;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use kinless_core::{Error, Result};
-use maud::{Markup, PreEscaped, html};
-
-use crate::plot::Figure;
+use maud::{Markup, Render, html};
 
 /// One thing that a slot can show, and the choices that lead to it.
 pub struct Variant {
@@ -16,52 +13,40 @@ pub struct Variant {
     pub content: Markup,
 }
 
-/// A place that shows the first variant until the [`select`] of the same name picks another.
-/// Variants wait gzipped, so the browser parses only what is looked at, however many there are.
-pub fn slot(name: &str, variants: impl Iterator<Item = Result<Variant>>) -> Result<Markup> {
-    let pack = |content: &Markup| -> std::io::Result<String> {
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-        encoder.write_all(content.0.as_bytes())?;
-        Ok(BASE64_STANDARD.encode(encoder.finish()?))
-    };
-    Ok(html! { div data-slot=(name) {
-        @for (index, variant) in variants.enumerate() {
-            @let Variant { keys, content } = variant?;
-            @if index == 0 { div { (content) } }
-            script type="application/gzip" data-keys={ @for key in keys { (key) " " } } {
-                (pack(&content).map_err(Error::failed)?)
-            }
-        }
-    } })
+fn pack(content: &Markup) -> String {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    let packed = encoder.write_all(content.0.as_bytes()).and_then(|()| encoder.finish());
+    BASE64_STANDARD.encode(packed.expect("memory takes any bytes"))
 }
 
-/// A menu of keys and labels for the slots named `name`.
-pub fn select(name: &str, label: &str, options: impl Iterator<Item = (usize, String)>) -> Markup {
-    html! { label.menu {
-        (label)
-        select data-switch=(name) autocomplete="off" { @for (key, label) in options { option value=(key) { (label) } } }
+/// A place that shows the first variant until the [`menu`] of the same name picks another.
+/// Variants wait gzipped, so the browser parses only what is looked at, however many there are.
+pub fn slot(name: &str, variants: impl Iterator<Item = Variant>) -> Markup {
+    html! { div data-slot=(name) {
+        @for (index, Variant { keys, content }) in variants.enumerate() {
+            @if index == 0 { div { (content) } }
+            script type="application/gzip" data-keys={ @for key in keys { (key) " " } } { (pack(&content)) }
+        }
     } }
 }
 
-/// A menu with its own slot. A single option needs neither.
-pub fn switch(name: &str, label: &str, mut options: Vec<(String, Markup)>) -> Result<Markup> {
-    if options.len() <= 1 {
-        return Ok(options.pop().unwrap_or_default().1);
-    }
-    let (labels, contents): (Vec<_>, Vec<_>) = options.into_iter().unzip();
-    let variants = contents.into_iter().enumerate().map(|(key, content)| Ok(Variant { keys: vec![key], content }));
-    Ok(html! { (select(name, label, labels.into_iter().enumerate())) (slot(name, variants)?) })
+/// A menu for the slots named `name`. The values of its `options` are their variants' keys.
+pub fn menu(name: &str, label: &str, options: Markup) -> Markup {
+    html! { label.menu { (label) select data-switch=(name) autocomplete="off" { (options) } } }
 }
 
-/// A figure with its caption and its cursor, or nothing.
-pub fn figure(figure: impl Into<Option<Figure>>, caption: &str) -> Result<Markup> {
-    let Some(figure) = figure.into() else { return Ok(Markup::default()) };
-    let drawing = figure.draw()?;
-    Ok(html! { figure {
-        div.plot role="img" aria-label=(caption) {
-            (PreEscaped(drawing.svg))
-            @if !drawing.cursor.is_empty() { i.cursor hidden data-places=(serde_json::json!(drawing.cursor)) {} }
-        }
-        figcaption { (caption) }
-    } })
+/// A menu with its own slot. A single option needs neither.
+pub fn switch(name: &str, label: &str, options: impl IntoIterator<Item = (String, Markup)>) -> Markup {
+    let (labels, mut contents): (Vec<_>, Vec<_>) = options.into_iter().unzip();
+    if labels.len() <= 1 {
+        return contents.pop().unwrap_or_default();
+    }
+    let options = html! { @for (key, label) in labels.iter().enumerate() { option value=(key) { (label) } } };
+    let variants = contents.into_iter().enumerate().map(|(key, content)| Variant { keys: vec![key], content });
+    html! { (menu(name, label, options)) (slot(name, variants)) }
+}
+
+/// A table or figure that may have nothing to show.
+pub fn any(part: Option<impl Render>) -> Markup {
+    part.map(|part| part.render()).unwrap_or_default()
 }

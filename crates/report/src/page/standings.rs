@@ -1,64 +1,58 @@
 //! The leaderboard and the paired comparisons, each opening with its answer in words.
 
-use kinless_core::Result;
 use maud::{Markup, html};
 
-use super::parts::{figure, switch};
-use crate::compare::{Gap, Headline};
-use crate::figures::overview;
-use crate::study::{Board, Entry};
-use crate::tables::ranking;
+use super::parts::{any, switch};
+use crate::figures;
+use crate::study::{Board, Entry, Headline};
+use crate::tables::ranking::{self, REJECTING_ALL};
+use crate::tables::{inbox, metrics};
 use crate::text;
 
-pub fn best(board: &Board) -> Result<Markup> {
+pub fn best(board: &Board) -> Markup {
     let (leader, headline) = (board.leader(), board.headline);
-    let unpaired =
-        board.entries.iter().any(|entry| headline.gap(entry, leader).is_none_or(|gap| gap.draws < entry.draws.len()));
-    let openness = "Mean D_Acc at each openness: 1 − √(2K / (2K + U)), for K known and U unknown families.";
-    Ok(html! {
+    let mean = headline.mean(leader);
+    let contested = board.entries.iter().any(|other| other.complete() && headline.separates(leader, other));
+    let doubtful = contested && !headline.clearly_leads(leader, board);
+    let stress = |text: String| html! { @if doubtful { (text) } @else { b { (text) } } };
+    html! {
         p.verdict {
-            b { (leader.label()) }
+            (stress(leader.label()))
             (if board.entries.len() > 1 { " has the highest " } else { " is the only result. Its " })
             (headline.name()) (if board.entries.len() > 1 { ", " } else { " is " })
-            b { (text::percent(headline.mean(leader))) "%" }
-            @if leader.complete() && !board.entries.iter().all(Entry::complete) {
-                ", of those that finished every draw"
-            }
+            (stress(text::percent(mean) + "%"))
+            @if leader.complete() && !board.entries.iter().all(Entry::complete) { ", of those that finished every draw" }
+            @if doubtful { ", but its lead is within noise" }
             "."
-            @if headline == Headline::CAcc { " No family was held out as unknown." }
-            @if let twins @ Some(0.05..) = leader.mean(|scored| scored.trial.twins) {
-                " " b { (text::percent(twins)) "%" } " of its test rows have a twin in training."
+            @if headline == Headline::CAcc {
+                " No family was held out as unknown."
+            } @else if mean < Some(REJECTING_ALL) {
+                " That is " b { "less than the 50%" } " that rejecting every sample would score."
+            } @else {
+                " Rejecting every sample would score 50%."
             }
-            @if unpaired { " Not all rows cover the same draws, so trust the paired gaps below over this order." }
+            @if let twins @ Some(0.05..) = leader.mean(|scored| scored.trial.twins) {
+                " " b { (text::percent(twins)) "%" } " of its test samples have a twin in training: one that it cannot tell them from."
+            }
         }
         (ranking::leaderboard(board))
-        p.note {
-            "C_Acc: known samples named rightly, before any rejection. "
-            @if headline == Headline::DAcc {
-                "D_Acc: the mean of known samples accepted and named rightly, and unknown samples rejected."
-            }
-        }
-        details {
-            summary { "Every other metric" }
-            @if let Some(table) = ranking::open_set(board) { (table) }
-            (ranking::closed_set(board))
-        }
-        (figure(overview::openness(board), openness)?)
-    })
+        details { summary { "Every other metric" } (any(metrics::open_set(board))) (metrics::closed_set(board)) }
+    }
 }
 
-pub fn sure(board: &Board) -> Result<Markup> {
-    let leader = board.leader();
-    // Detectors of one method share its C_Acc, so by that figure they are no rivals.
-    let rival = |entry: &&Entry| board.headline != Headline::CAcc || entry.id == entry.main;
-    let others: Vec<_> = board.entries[1..].iter().filter(rival).collect();
+pub fn sure(board: &Board) -> Markup {
+    let (leader, baseline) = (board.leader(), board.baseline());
+    let others: Vec<_> = board.entries.iter().filter(|other| board.headline.separates(leader, other)).collect();
+    // By C_Acc, one detector speaks for its method.
+    let others: Vec<_> =
+        others.into_iter().filter(|other| board.headline != Headline::CAcc || other.id == other.main).collect();
     let gaps: Vec<_> = others.iter().filter_map(|entry| Some((entry, board.headline.gap(leader, entry)?))).collect();
-    let clear = |gap: &Gap| gap.real() && gap.estimate.value > 0.0;
-    let tables = board.principals().map(|reference| (reference.label(), html! { (ranking::gaps(board, reference)) }));
-    Ok(html! {
+    let references = [baseline].into_iter().chain(board.principals().filter(|entry| entry.id != baseline.id));
+    let tables = references.map(|reference| (reference.label(), html! { (ranking::gaps(board, reference)) }));
+    html! {
         p.verdict {
             @if let Some((entry, gap)) = gaps.first() {
-                "The lead over " b { (entry.label()) } " is "
+                "The lead over " (entry.label()) " is "
                 (format!("{:.2}", gap.estimate.value).replace('-', "−")) " points"
                 @match gap.estimate.interval {
                     Some((low, high)) => {
@@ -69,7 +63,7 @@ pub fn sure(board: &Board) -> Result<Markup> {
                     None => ", with no interval.",
                 }
                 @if gaps.len() > 1 {
-                    @let behind = gaps.iter().filter(|(_, gap)| clear(gap)).count();
+                    @let behind = gaps.iter().filter(|(_, gap)| gap.ahead()).count();
                     " The leader is clearly ahead of "
                     @match behind {
                         0 => "none of the ",
@@ -79,15 +73,22 @@ pub fn sure(board: &Board) -> Result<Markup> {
                     (gaps.len()) " others."
                 }
                 @if gap.draws == 1 {
-                    " One draw cannot show how much the split and the training matter: raise "
-                    code { "split.repeats" } "."
+                    " One draw cannot show how much the split and the training matter: raise " code { "split.repeats" } "."
                 }
             } @else if others.is_empty() {
-                "There is no other result to compare it with."
+                "There is no other result on these draws to compare it with."
             } @else {
-                "No other result shares a draw with the leader, so its lead cannot be told from the luck of the split."
+                "No other result finished a draw that the leader did, so its lead cannot be told from the luck of the split."
             }
         }
-        @if !others.is_empty() { (switch(&format!("reference-{}", leader.id), "Compare with", tables.collect())?) }
-    })
+        @if !others.is_empty() { (switch(&format!("reference-{}", leader.id), "Compare with", tables)) }
+    }
+}
+
+/// What judging an inbox together gained.
+pub fn together(board: &Board) -> Markup {
+    html! { @if !board.together.is_empty() {
+        (inbox::gains(board))
+        div.pair { (any(figures::inbox::by_share(board))) (any(figures::inbox::by_family_size(board))) }
+    } }
 }

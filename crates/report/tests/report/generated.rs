@@ -32,6 +32,17 @@ pub struct Shape {
 pub const SMALL: Shape =
     Shape { families: 9, unknown: &[2; 3], samples: 900, methods: 2, detectors: 3, awkward: false };
 
+pub const SINGLE: Shape = Shape { methods: 1, detectors: 1, ..SMALL };
+
+/// Inboxes that differ in both settings.
+pub const INBOXES: [InboxMix; 5] = [
+    InboxMix::WHOLE,
+    InboxMix { unknown_share: Some(0.125), per_family: None },
+    InboxMix { unknown_share: Some(0.02), per_family: None },
+    InboxMix { unknown_share: None, per_family: Some(10) },
+    InboxMix { unknown_share: None, per_family: Some(1) },
+];
+
 impl Shape {
     fn name(self, kind: &str, index: usize) -> String {
         AWKWARD.get(index).filter(|_| self.awkward).map_or(format!("{kind}{index}"), |name| name.to_string())
@@ -68,6 +79,36 @@ impl Shape {
             };
             run.trials.extend((0..self.methods).map(|method| self.trial(&draw.name, method, known, &rows)));
             run.draws.push(draw);
+        }
+        run
+    }
+
+    /// The same, where the first method also judged each of `inboxes` together, and got every sample right.
+    pub fn with_inboxes(self, name: &str, inboxes: &[InboxMix]) -> Run {
+        let mut run = self.run(name);
+        for trial in run.trials.iter_mut().step_by(self.methods) {
+            for &mix in inboxes {
+                let all = &trial.detections[0].predictions;
+                let unknown = |row: &usize| matches!(all.truth[*row], Truth::Unknown(_));
+                let (mut new, mut rows): (Vec<usize>, Vec<usize>) = (0..self.samples).partition(unknown);
+                new.retain(|row| row / self.families < mix.per_family.unwrap_or(usize::MAX));
+                new.truncate(
+                    mix.unknown_share.map_or(usize::MAX, |share| (rows.len() as f64 * share / (1.0 - share)) as usize),
+                );
+                rows.extend(new);
+                let mut predictions = all.select(&rows);
+                let threshold = Threshold { global: 0.5, per_family: Vec::new() };
+                predictions.novelty = rows.iter().map(|row| f64::from(u8::from(unknown(row)))).collect();
+                predictions.verdicts = predictions.novelty.iter().map(|&score| threshold.verdict(score, 0)).collect();
+                let detector = "contrast".into();
+                trial.detections.push(Detection {
+                    detector,
+                    threshold,
+                    detect_s: 1.0,
+                    together: Some(mix),
+                    predictions,
+                });
+            }
         }
         run
     }

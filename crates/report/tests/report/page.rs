@@ -1,8 +1,10 @@
-use kinless_core::record::Run;
+use kinless_core::Verdict;
+use kinless_core::record::{FamilySummary, Run};
 use kinless_eval::Metrics;
 use kinless_report::html;
 
-use crate::generated::{SMALL, Shape};
+use crate::Files;
+use crate::generated::{SINGLE, SMALL, Shape};
 
 fn page(run: Run) -> String {
     html(&[run]).unwrap()
@@ -67,5 +69,55 @@ fn twins_in_training_are_pointed_out_beside_the_winner() {
     let mut run = SMALL.run("leaky");
     assert!(!page(run.clone()).contains("have a twin"));
     run.trials.iter_mut().for_each(|trial| trial.twins = Some(81.5));
-    assert!(page(run).contains("<b>81.5%</b> of its test rows have a twin in training"));
+    assert!(page(run).contains("<b>81.5%</b> of its test samples have a twin in training"));
+}
+
+#[test]
+fn rejecting_everything_is_shown_beside_the_results() {
+    let mut run = SINGLE.run("hard");
+    assert!(page(run.clone()).contains("Rejecting every sample would score 50%"));
+    // Accepting everything scores half of C_Acc.
+    run.trials.iter_mut().for_each(|trial| trial.detections[0].predictions.verdicts.fill(Verdict::Known));
+    assert!(page(run.clone()).contains("less than the 50%"));
+    assert_eq!(Files::of(&[run]).rows("leaderboard")[1], "| Reject all |  | 50.0 |  |  | 0.0 | 100.0 |  |");
+}
+
+#[test]
+fn the_header_counts_what_the_draws_use_and_the_rest_is_accounted_for() {
+    let mut run = SINGLE.run("part");
+    assert!(page(run.clone()).contains("900 samples · 9 families · 622 features · 3 draws"));
+    run.data.rows += 350;
+    run.data.families[0].rows += 50;
+    run.data.families.push(FamilySummary { name: "unused".into(), rows: 300, ..Default::default() });
+    let page = page(run);
+    assert!(page.contains("900 of 1,250 samples · 9 of 10 families"));
+    assert!(page.contains("Of the rest, 300 belong to 1 family that no draw uses, and 50 to the other families."));
+}
+
+#[test]
+fn no_file_says_where_its_author_keeps_things() {
+    let mut run = SINGLE.run("shared");
+    run.experiment = "[data]\npath = '/home/ann lee/secret/mlran.csv'\n".into();
+    run.failures.push("mine on draw0: File \"/home/ann lee/secret/code/mine.py\", line 3".into());
+    run.data.intake.failures.push("/srv/secret/a.exe: empty".into());
+    run.trials.iter_mut().for_each(|trial| trial.method = "mine(object=/opt/secret/mine.py)".into());
+    let files = Files::of(&[run]);
+    for (name, bytes) in &files.0 {
+        let text = name.clone() + &String::from_utf8_lossy(bytes);
+        assert!(!text.contains("secret") && !text.contains("ann lee"), "{name}");
+    }
+    assert!(files.text("report", "html").contains("path = '…/mlran.csv'"));
+}
+
+#[test]
+fn another_tool_is_paired_by_id_and_has_no_costs() {
+    let mut run = Shape { unknown: &[2], detectors: 1, ..SMALL }.run("joined");
+    let in_order = Files::of(std::slice::from_ref(&run));
+    let theirs = &mut run.trials[1];
+    theirs.imported = true;
+    theirs.detections[0].predictions = theirs.detections[0].predictions.select(&(0..900).rev().collect::<Vec<_>>());
+    let reversed = Files::of(&[run]);
+    assert!(in_order.rows("gaps")[0].contains("behind"));
+    assert_eq!(reversed.rows("gaps"), in_order.rows("gaps"));
+    assert_eq!((in_order.rows("costs").len(), reversed.rows("costs").len()), (2, 1));
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use kinless_core::{Truth, Verdict};
 
-use crate::study::Entry;
+use super::Entry;
 
 /// The scored samples of one true family.
 #[derive(Debug, Default)]
-pub struct Fate<'a> {
+pub struct Tally<'a> {
     pub samples: usize,
     /// The draws in which it had this role.
     pub draws: usize,
@@ -16,7 +16,7 @@ pub struct Fate<'a> {
     pub taken_for: BTreeMap<&'a str, usize>,
 }
 
-impl<'a> Fate<'a> {
+impl<'a> Tally<'a> {
     /// `part` as a percentage of the samples.
     pub fn share(&self, part: usize) -> f64 {
         100.0 * part as f64 / self.samples as f64
@@ -31,22 +31,22 @@ impl<'a> Fate<'a> {
 }
 
 /// By true family.
-pub type Fates<'a> = BTreeMap<&'a str, Fate<'a>>;
+pub type Tallies<'a> = BTreeMap<&'a str, Tally<'a>>;
 
 /// Known test samples by their best known family, before any rejection.
-pub fn known<'a>(entry: &Entry<'a>) -> Fates<'a> {
+pub fn known<'a>(entry: &'a Entry) -> Tallies<'a> {
     tally(entry, |truth, _| matches!(truth, Truth::Known(_)).then_some(true))
 }
 
 /// Unknown samples. Only the accepted ones are taken for a known family.
-pub fn unknown<'a>(entry: &Entry<'a>) -> Fates<'a> {
+pub fn unknown<'a>(entry: &'a Entry) -> Tallies<'a> {
     tally(entry, |truth, verdict| matches!(truth, Truth::Unknown(_)).then_some(verdict == Verdict::Known))
 }
 
 /// `named` says whether a row is taken for its best known family, or `None` to leave the row out.
-fn tally<'a>(entry: &Entry<'a>, named: fn(Truth, Verdict) -> Option<bool>) -> Fates<'a> {
-    let mut fates = Fates::new();
-    for predictions in entry.draws.iter().map(|scored| scored.predictions()) {
+fn tally<'a>(entry: &'a Entry, named: fn(Truth, Verdict) -> Option<bool>) -> Tallies<'a> {
+    let mut tallies = Tallies::new();
+    for predictions in entry.scored().map(|scored| &scored.predictions) {
         let mut rows = vec![(0, BTreeMap::<u32, usize>::new()); predictions.families.len()];
         for ((&truth, &predicted), &verdict) in
             predictions.truth.iter().zip(&*predictions.predicted).zip(&predictions.verdicts)
@@ -60,13 +60,13 @@ fn tally<'a>(entry: &Entry<'a>, named: fn(Truth, Verdict) -> Option<bool>) -> Fa
             }
         }
         for (name, (samples, taken_for)) in predictions.families.iter().zip(rows).filter(|(_, row)| row.0 > 0) {
-            let fate = fates.entry(name).or_default();
-            fate.samples += samples;
-            fate.draws += 1;
+            let tally = tallies.entry(name).or_default();
+            tally.samples += samples;
+            tally.draws += 1;
             for (predicted, count) in taken_for {
-                *fate.taken_for.entry(&predictions.families[predicted as usize]).or_default() += count;
+                *tally.taken_for.entry(&predictions.families[predicted as usize]).or_default() += count;
             }
         }
     }
-    fates
+    tallies
 }

@@ -6,7 +6,7 @@ use kinless_core::record::Window;
 use kinless_core::{Predictions, Truth};
 use kinless_eval::{Drift, Metrics, Outcome, during};
 
-use crate::study::Entry;
+use super::Entry;
 
 /// One draw's results over time.
 pub struct Course {
@@ -35,7 +35,7 @@ impl Course {
 /// The name of each step. Where draws with different cut-offs disagree, it is the count of windows since.
 pub fn steps<'a>(entries: impl IntoIterator<Item = &'a Entry<'a>>) -> BTreeMap<usize, String> {
     let mut names = BTreeMap::new();
-    for window in entries.into_iter().flat_map(|entry| &entry.draws).flat_map(|scored| &scored.draw.windows) {
+    for window in entries.into_iter().flat_map(|entry| &entry.draws).flat_map(|scored| scored.windows) {
         let name = names.entry(window.step).or_insert_with(|| window.name.clone());
         if *name != window.name {
             *name = format!("+{}", window.step);
@@ -72,11 +72,11 @@ impl History<'_> {
 }
 
 /// The known families, those with the most errors after the cut-off first.
-pub fn families<'a>(entry: &Entry<'a>) -> Vec<(&'a str, History<'a>)> {
+pub fn families<'a>(entry: &'a Entry) -> Vec<(&'a str, History<'a>)> {
     let mut families: BTreeMap<&str, History> = BTreeMap::new();
     for scored in &entry.draws {
-        let predictions = scored.predictions();
-        for (step, row) in scored.draw.windows.iter().flat_map(|it| it.rows.iter().map(|&row| (it.step, row))) {
+        let predictions = &scored.predictions;
+        for (step, row) in scored.windows.iter().flat_map(|it| it.rows.iter().map(|&row| (it.step, row))) {
             let Some(&Truth::Known(family)) = predictions.truth.get(row) else { continue };
             let (history, named) =
                 (families.entry(&predictions.families[family as usize]).or_default(), predictions.predicted[row]);
