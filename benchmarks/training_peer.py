@@ -1,24 +1,28 @@
-"""The presets `mlp` and `cns-net` in PyTorch at its best: the same networks, losses and steps, with fused AdamW,
-resident data, no loader, one thread, and one backward pass for CNS-Net's three networks.
+"""The presets `mlp`, `cns-net` and `resnet-50` in PyTorch at its best: the same networks, losses and steps, with fused
+AdamW, resident data, no loader, one thread, and one backward pass for CNS-Net's three networks. On a GPU each step is
+one CUDA graph, with TF32 or bf16 products and cuDNN's fastest kernels.
 
-    training_peer.py PRESET TABLE SPLITS DEVICE FIRST STEP
+    training_peer.py PRESET DATA SPLITS DEVICE FIRST STEP
 
-Trains every STEPth draw from FIRST on, and prints a JSON line for each.
+Reads and scales every STEPth draw from FIRST on, warms up, and prints "ready". After a line on standard input it trains
+the draws, and prints a JSON line for each.
 """
 
 import json
 import math
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
 import open_set_rows
+import pandas as pd
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as fn
 
-BATCH, MIN_STEPS, SAMPLES, NOISE = 128, 24, 64, 100
+SAMPLES, NOISE = 64, 100
 # The classifier, its optimiser's parameter groups, the loss of a batch, and the epochs.
 Recipe = tuple[nn.Module, list[dict[str, object]], Callable[[Tensor, Tensor], Tensor], int]
 
@@ -68,38 +72,98 @@ def cns_net(x: Tensor, families: int) -> Recipe:
     return net, [{"params": net.parameters(), "lr": 2e-3}, apart | {"weight_decay": 0}], loss, 12
 
 
-def train(preset: str, draw: open_set_rows.Draw, device: str) -> dict[str, float]:
-    start = time.perf_counter()
+def resnet_50(x: Tensor, families: int) -> Recipe:
+    from torchvision.models import resnet50
+
+    with x.device:
+        net = nn.Sequential(Painter(), resnet50(num_classes=families, zero_init_residual=True))
+    net.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return net, [{"params": net.parameters(), "lr": 1e-3}], lambda rows, labels: fn.cross_entropy(net(rows), labels), 20
+
+
+class Painter(nn.Module):
+    def forward(self, grey: Tensor) -> Tensor:
+        return ((grey - 0.45) / 0.225).expand(-1, 3, -1, -1).contiguous(memory_format=torch.channels_last)
+
+
+# Each preset's recipe, batch and fewest steps in an epoch.
+PRESETS = {"mlp": (mlp, 128, 24), "cns-net": (cns_net, 128, 24), "resnet-50": (resnet_50, 64, 0)}
+
+
+def graphed(step: Callable[[], None]) -> Callable[[], None]:
+    """Takes the step once, which creates the optimiser's state, and returns its CUDA graph."""
+    step()
+    graph = torch.cuda.CUDAGraph()
+    # torch.cuda.graph would also collect garbage and empty the allocator's cache, at every trial.
+    graph.capture_begin()
+    step()
+    graph.capture_end()
+    return graph.replay
+
+
+def train(preset: str, draw: open_set_rows.Draw, device: str, bf16: bool, most_epochs: int = 1000) -> dict[str, float]:
+    start, cuda = time.perf_counter(), device != "cpu"
     x, y = torch.from_numpy(draw.train).to(device), torch.from_numpy(draw.labels.astype("int64")).to(device)
-    net, groups, loss, epochs = {"mlp": mlp, "cns-net": cns_net}[preset](x, int(y.max()) + 1)
-    optimiser, steps = torch.optim.AdamW(groups, fused=True), max(math.ceil(len(x) / BATCH), MIN_STEPS)
+    recipe, batch, min_steps = PRESETS[preset]
+    net, groups, loss, epochs = recipe(x, int(y.max()) + 1)
+    for group in groups if cuda else []:
+        group["lr"] = torch.tensor(group["lr"], device=device)
+    optimiser, steps = torch.optim.AdamW(groups, fused=True, capturable=cuda), max(math.ceil(len(x) / batch), min_steps)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs)
-    # As in kinless, products are bf16 on a CPU that has it in hardware.
-    bf16 = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    for _ in range(epochs):
-        order = torch.cat([torch.randperm(len(x), device=device) for _ in range(math.ceil(steps * BATCH / len(x)))])
-        for picked in order[: steps * BATCH].view(steps, BATCH):
-            optimiser.zero_grad()
-            with torch.autocast("cpu", enabled=bf16):
-                total = loss(x.index_select(0, picked), y.index_select(0, picked))
-            total.backward()
-            optimiser.step()
+    picked = torch.arange(batch, device=device) % len(x)
+
+    def eager() -> None:
+        optimiser.zero_grad()
+        with torch.autocast(x.device.type, torch.bfloat16, enabled=bf16, cache_enabled=not cuda):
+            total = loss(x.index_select(0, picked), y.index_select(0, picked))
+        total.backward()
+        optimiser.step()
+
+    step = graphed(eager) if cuda else eager
+    for _ in range(min(epochs, most_epochs)):
+        order = torch.cat([torch.randperm(len(x), device=device) for _ in range(math.ceil(steps * batch / len(x)))])
+        for rows in order[: steps * batch].view(steps, batch):
+            picked.copy_(rows)
+            step()
         schedule.step()
     # Reading a value waits for the device.
-    total.item()
+    picked[0].item()
     train_s, known = time.perf_counter() - start, draw.truth >= 0
     with torch.no_grad():
-        predicted = net.eval()(torch.from_numpy(draw.scored).to(device)).argmax(1).cpu().numpy()
+        blocks = torch.from_numpy(draw.scored).to(device).split(8 * batch)
+        predicted = torch.cat([net.eval()(block).argmax(1) for block in blocks]).cpu().numpy()
     return {"train_s": train_s, "c_acc": 100 * float((predicted == draw.truth)[known].mean())}
 
 
-def main(preset: str, table: str, splits: str, device: str, first: str, step: str) -> None:
+def read_images(folder: Path, splits_path: Path, which: slice) -> Iterator[open_set_rows.Draw]:
+    from PIL import Image
+
+    splits = pd.read_csv(splits_path, index_col="id")
+    x = np.stack([np.asarray(Image.open(folder / name), np.float32)[None] / 255 for name in splits.index])
+    families = np.array([Path(name).parent.name for name in splits.index])
+    for _, roles in splits.iloc[:, which].items():
+        train, scored = (roles == "train").to_numpy(), roles.isin(["test", "unknown"]).to_numpy()
+        y = pd.Index(np.unique(families[train])).get_indexer(pd.Index(families)).astype(np.int64)
+        yield open_set_rows.Draw(x[train], y[train].astype(np.uint32), x[scored], y[scored])
+
+
+def main(preset: str, data: str, splits: str, device: str, first: str, step: str) -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    # The first optimiser imports much of PyTorch, which is start-up and not training.
-    torch.optim.AdamW([torch.zeros(1, device=device)], fused=True).step()
-    for draw in open_set_rows.read(Path(table), Path(splits), slice(int(first), None, int(step))):
-        print(json.dumps(train(preset, draw, device)))
+    if device == "cpu":
+        bf16 = torch.cpu._is_avx512_bf16_supported()
+    else:
+        # In a small network, autocast's casts cost more than bf16 saves over TF32.
+        bf16 = preset == "resnet-50"
+        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.benchmark = True
+        torch.cuda.set_stream(torch.cuda.Stream())
+    read = read_images if Path(data).is_dir() else open_set_rows.read
+    draws = list(read(Path(data), Path(splits), slice(int(first), None, int(step))))
+    train(preset, draws[0], device, bf16, most_epochs=1)
+    print("ready", flush=True)
+    sys.stdin.readline()
+    for draw in draws:
+        print(json.dumps(train(preset, draw, device, bf16) | {"ended": time.time()}))
 
 
 if __name__ == "__main__":
