@@ -63,7 +63,7 @@ fn libtorch_on_the_cpu_finds_the_same_neighbours_and_distances() {
 }
 
 #[test]
-#[ignore = "needs a GPU"]
+#[ignore = "needs CUDA"]
 fn libtorch_on_a_gpu_finds_the_same_neighbours_and_distances() {
     agrees_with_our_own_code(Some(0));
 }

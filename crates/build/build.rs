@@ -18,6 +18,7 @@ fn main() {
         None => variable("LIBTORCH_INCLUDE").or(variable("LIBTORCH")).or_else(system),
     };
     require(folder.as_deref());
+    println!("cargo::rustc-env=LIBTORCH_HEADERS={}", folder.unwrap_or_default().join("include").display());
     println!("cargo::rustc-env=LIBTORCH_VERSION={LIBTORCH_VERSION}");
 }
 

@@ -6,13 +6,12 @@ use std::sync::Mutex;
 use kinless::core::{
     AnyDetector, Archive, Classifier, Context, Known, Model, Need, Observed, Outputs, Result, Seed, Unattended,
 };
-use kinless::models::device::cuda_devices;
 use kinless::ndarray::{Array2, ArrayView2};
 
 use super::rows::Rows;
 
 const NEEDS: [Need; 6] = [Need::Inputs, Need::Embedding, Need::Leaves, Need::Head, Need::Probe, Need::Dropout];
-/// A GPU sums in no fixed order. On the CPU, every bit must agree.
+/// A training on a GPU sums in no fixed order. On the CPU, every bit must agree.
 const CUDA_TOLERANCE: f32 = 0.02;
 
 /// Keeps every checkpoint, and resumes from the first ones of an earlier training.
@@ -73,7 +72,7 @@ pub fn check(classifier: &dyn Classifier, rows: &Rows, cuda: Option<usize>, lear
     }
     for picked in [vec![count - 1], (0..count).rev().chain([3]).collect()] {
         let again = model.outputs(&rows.test.inputs.select(&picked), &NEEDS).unwrap();
-        assert_close(&again, &expected.select(&picked), tolerance, "the batch");
+        assert_close(&again, &expected.select(&picked), 0.0, "the batch");
     }
     let bare = model.outputs(&rows.test.inputs, &[]).unwrap();
     assert!(close(bare.logits.view(), expected.logits.view(), tolerance), "what is asked for changes the logits");
@@ -92,24 +91,22 @@ pub fn check(classifier: &dyn Classifier, rows: &Rows, cuda: Option<usize>, lear
 }
 
 /// A detector on a real classifier, where [`kinless::detect::contract`] has only a stand-in.
-pub fn check_detector(host: &dyn Classifier, detector: &dyn AnyDetector, rows: &Rows) {
-    for cuda in [None].into_iter().chain(cuda_devices().ok().map(|_| Some(0))) {
-        let model = host.fit(rows.training(host.uses_validation(), &Recorder { cuda, ..Recorder::default() })).unwrap();
-        let outputs = |inputs| model.outputs(inputs, &detector.needs()).unwrap();
-        let (train, tuning) = (outputs(&rows.train.inputs), outputs(&rows.tuning.inputs));
-        let known = Known {
-            train: Observed { outputs: &train, labels: &rows.train.labels },
-            tuning: detector.uses_validation().then_some(Observed { outputs: &tuning, labels: &rows.tuning.labels }),
-            seed: Seed(1),
-            context: &Recorder { cuda, ..Recorder::default() },
-        };
-        let scorer = detector.fit(known).unwrap();
-        let scores = scorer.checked_novelty(&outputs(&rows.test.inputs)).unwrap();
-        let (loaded, one) = (detector.load(&scorer.save().unwrap()).unwrap(), rows.test.inputs.select(&[5]));
-        let alone = loaded.checked_novelty(&outputs(&one)).unwrap()[0];
-        let tolerance = if cuda.is_some() { f64::from(CUDA_TOLERANCE) * (1.0 + alone.abs()) } else { 0.0 };
-        assert!((alone - scores[5]).abs() <= tolerance, "a loaded detector scores a row alone differently");
-    }
+pub fn check_detector(host: &dyn Classifier, detector: &dyn AnyDetector, rows: &Rows, cuda: Option<usize>) {
+    let model = host.fit(rows.training(host.uses_validation(), &Recorder { cuda, ..Recorder::default() })).unwrap();
+    let outputs = |inputs| model.outputs(inputs, &detector.needs()).unwrap();
+    let (train, tuning) = (outputs(&rows.train.inputs), outputs(&rows.tuning.inputs));
+    let known = Known {
+        train: Observed { outputs: &train, labels: &rows.train.labels },
+        tuning: detector.uses_validation().then_some(Observed { outputs: &tuning, labels: &rows.tuning.labels }),
+        seed: Seed(1),
+        context: &Recorder { cuda, ..Recorder::default() },
+    };
+    let scorer = detector.fit(known).unwrap();
+    let scores = scorer.checked_novelty(&outputs(&rows.test.inputs)).unwrap();
+    let (loaded, one) = (detector.load(&scorer.save().unwrap()).unwrap(), rows.test.inputs.select(&[5]));
+    let alone = loaded.checked_novelty(&outputs(&one)).unwrap()[0];
+    let tolerance = if cuda.is_some() { 1e-6 * (1.0 + alone.abs()) } else { 0.0 };
+    assert!((alone - scores[5]).abs() <= tolerance, "a loaded detector scores a row alone differently");
 }
 
 fn assert_offers(classifier: &dyn Classifier, outputs: &Outputs) {

@@ -20,7 +20,7 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use kinless::core::{AnyDetector, Choice, Classifier, Entry, Part, Registry, ThresholdRule, settings};
-use kinless::models::device::cuda_devices;
+use kinless::models::device::Devices;
 use rows::Input;
 use serde::Deserialize;
 use toml::{Table, Value};
@@ -57,7 +57,7 @@ impl Cases {
         case
     }
 
-    fn check(&self, registry: &Registry, &Entry { kind, name, .. }: &Entry) {
+    fn check(&self, registry: &Registry, &Entry { kind, name, .. }: &Entry, cuda: Option<usize>) {
         let case = self.of(kind, name);
         let choice = |settings| Choice(Value::Table(settings));
         let classifier = |settings| -> Part<dyn Classifier> { registry.build(&mut choice(settings)).unwrap() };
@@ -77,9 +77,8 @@ impl Cases {
                     inputs.truncate(if kind == "objective" { 1 } else { usize::MAX });
                 }
                 assert!(!inputs.is_empty(), "it accepts no input");
-                let devices = [None].into_iter().chain(cuda_devices().ok().map(|_| Some(0)));
-                for (cuda, input) in devices.flat_map(|cuda| inputs.iter().map(move |input| (cuda, input))) {
-                    println!("{kind} {name} on {input:?}, {}", if cuda.is_some() { "CUDA" } else { "CPU" });
+                for input in inputs.iter().filter(|_| cuda.is_none() || classifier.uses_gpu()) {
+                    println!("{kind} {name} on {input:?}");
                     classifier::check(&*classifier, input.rows(), cuda, case.learns.unwrap_or(true));
                 }
             }
@@ -90,7 +89,7 @@ impl Cases {
                     ["neural", "forest", "ensemble"].map(|name| classifier(self.of("classifier", name).settings));
                 let host =
                     hosts.iter().find(|host| detector.accepts(&***host).is_ok()).expect("no classifier suits it");
-                classifier::check_detector(&**host, &*detector, Input::Table.rows());
+                classifier::check_detector(&**host, &*detector, Input::Table.rows(), cuda);
             }
             "threshold" => threshold::check(&*registry.build::<dyn ThresholdRule>(&mut choice(case.settings)).unwrap()),
             _ => panic!("there is no contract for this kind of component"),
@@ -98,15 +97,32 @@ impl Cases {
     }
 
     /// The components that break the contract, or that it does not cover. Each panic has printed why.
-    fn broken<'a>(&self, registry: &Registry, entries: impl Iterator<Item = &'a Entry>) -> Vec<String> {
-        let broken = entries.filter(|entry| catch_unwind(AssertUnwindSafe(|| self.check(registry, entry))).is_err());
+    fn broken<'a>(
+        &self,
+        registry: &Registry,
+        entries: impl Iterator<Item = &'a Entry>,
+        cuda: Option<usize>,
+    ) -> Vec<String> {
+        let broken =
+            entries.filter(|entry| catch_unwind(AssertUnwindSafe(|| self.check(registry, entry, cuda))).is_err());
         broken.map(|entry| format!("{}.{}", entry.kind, entry.name)).collect()
     }
 }
 
-/// `KINLESS_TEST_COMPONENT=forest` tests only the components of that name.
 #[test]
 fn every_component_keeps_the_contract() {
+    check_all(None);
+}
+
+#[test]
+#[ignore = "needs CUDA"]
+fn cuda_components_keep_the_contract() {
+    Devices::Cuda(vec![0]).resolve().unwrap();
+    check_all(Some(0));
+}
+
+/// `KINLESS_TEST_COMPONENT=forest` tests only the components of that name.
+fn check_all(cuda: Option<usize>) {
     let (registry, cases, only) = (kinless::registry(), Cases::read(), std::env::var("KINLESS_TEST_COMPONENT").ok());
     for (kind, name) in cases.0.iter().flat_map(|(kind, cases)| cases.keys().map(move |name| (kind, name))) {
         assert!(registry.entries().iter().any(|it| it.kind == kind && it.name == name), "there is no {kind} {name}");
@@ -118,7 +134,7 @@ fn every_component_keeps_the_contract() {
     let is_own = |entry: &Entry| !["command", "python"].contains(&entry.name);
     let wanted = |entry: &&Entry| is_own(entry) && only.as_ref().is_none_or(|only| only == entry.name);
     assert!(registry.entries().iter().any(|entry| wanted(&entry)));
-    assert_eq!(cases.broken(&registry, registry.entries().iter().filter(wanted)), [""; 0]);
+    assert_eq!(cases.broken(&registry, registry.entries().iter().filter(wanted), cuda), [""; 0]);
 }
 
 #[test]
@@ -126,5 +142,5 @@ fn a_classifier_without_a_case_fails() {
     let (registry, mut cases) = (kinless::registry(), Cases::read());
     cases.0.get_mut("classifier").unwrap().remove("forest");
     let forest = registry.entries().iter().filter(|entry| entry.name == "forest");
-    assert_eq!(cases.broken(&registry, forest), ["classifier.forest"]);
+    assert_eq!(cases.broken(&registry, forest, None), ["classifier.forest"]);
 }

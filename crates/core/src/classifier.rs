@@ -60,6 +60,11 @@ pub trait Classifier: Send + Sync {
         false
     }
 
+    /// Whether it, or any member, trains on the GPU where there is one.
+    fn uses_gpu(&self) -> bool {
+        self.members().iter().any(|member| member.uses_gpu())
+    }
+
     /// Whether it fits anything on [`Training::tuning`].
     fn uses_validation(&self) -> bool {
         false

@@ -4,14 +4,20 @@
 //! On a GPU that is a handful of operations on the whole buffer. On the CPU it is one pass over memory,
 //! which also writes the bf16 copy that the layers multiply with.
 
+use fearless_simd::{Level, dispatch};
 use kinless_core::Result;
 use tch::{Device, Kind, Tensor};
 
+use crate::arrays::to_vec;
 use crate::weights::{Named, Weights, restore};
 
-const EPSILON: f32 = 1e-8;
+const EPSILON: f64 = 1e-8;
 /// Moments below this are zeroed: they would decay into subnormal numbers, which are slow on many CPUs.
 const TINY: f32 = 1e-30;
+/// Each weight starts at a multiple of this many values. cuDNN and cuBLAS read them in aligned vectors.
+const ALIGNMENT: i64 = 128;
+/// The length of [`Adam::factors`].
+pub(crate) const FACTORS: usize = 3;
 
 /// One optimiser's settings.
 #[derive(Debug, Clone, Copy)]
@@ -27,36 +33,39 @@ pub struct AdamSettings {
 pub(crate) struct Adam {
     settings: AdamSettings,
     weights: Weights,
+    /// Where each weight starts in the flat buffers, and then their length. Zeros fill the gaps.
+    offsets: Vec<i64>,
     /// Every trained value, in f32. The f32 weights are views of it.
     master: Tensor,
-    /// `master` in bf16. The bf16 weights are views of it.
+    /// The start of `master` in bf16. The bf16 weights come first, and are views of it.
     mirror: Tensor,
     first: Tensor,
     second: Tensor,
-}
-
-/// The scalars of one step, bias corrections folded in.
-#[derive(Clone, Copy)]
-struct Factors {
-    betas: (f32, f32),
-    keep: f32,
-    rate: f32,
-    epsilon: f32,
+    /// Zeros for a gap among the gradients, in bf16 and in f32.
+    gaps: [Tensor; 2],
 }
 
 impl Adam {
     /// Moves the weights into the flat buffers. The layers' handles follow.
     pub(crate) fn new(mut weights: Weights, settings: AdamSettings) -> Self {
-        let master = flatten(weights.trained.iter().map(|(_, weight)| weight));
-        let mirror = master.to_kind(Kind::BFloat16);
-        let mut offset = 0;
-        for (_, weight) in &mut weights.trained {
-            let home = if weight.kind() == Kind::Float { &master } else { &mirror };
-            weight.set_data(&home.narrow(0, offset, weight.numel() as i64).view_as(weight));
-            let _ = weight.set_requires_grad(true);
-            offset += weight.numel() as i64;
+        weights.trained.sort_by_key(|(_, weight)| weight.kind() == Kind::Float);
+        let (mut offsets, mut narrow) = (vec![0], 0);
+        for (index, (_, weight)) in weights.trained.iter().enumerate() {
+            offsets.push(offsets[index] + weight.numel().next_multiple_of(ALIGNMENT as usize) as i64);
+            narrow = if weight.kind() == Kind::Float { narrow } else { offsets[index + 1] };
         }
-        Self { settings, weights, first: master.zeros_like(), second: master.zeros_like(), master, mirror }
+        let zeros = |count: i64, kind| Tensor::zeros(count, (kind, weights.placement.device));
+        let [master, first, second] = [(); 3].map(|()| zeros(offsets[offsets.len() - 1], Kind::Float));
+        let (mirror, gaps) =
+            (zeros(narrow, Kind::BFloat16), [Kind::BFloat16, Kind::Float].map(|it| zeros(ALIGNMENT, it)));
+        for ((_, weight), &offset) in weights.trained.iter_mut().zip(&offsets) {
+            part(&master, offset, weight).copy_(weight);
+            weight.set_data(&part(if weight.kind() == Kind::Float { &master } else { &mirror }, offset, weight));
+            let _ = weight.set_requires_grad(true);
+        }
+        let mut adam = Self { settings, weights, offsets, master, mirror, first, second, gaps };
+        adam.refresh_mirror();
+        adam
     }
 
     /// The tensors to differentiate by, in the order that [`Adam::step`] takes their gradients.
@@ -64,82 +73,88 @@ impl Adam {
         self.weights.trained.iter().map(|(_, weight)| weight)
     }
 
-    /// Takes the `step`th step, counted from 1, at `scale` times the starting rate.
-    pub(crate) fn step(&mut self, gradients: &[Tensor], step: usize, scale: f64) {
-        let factors = self.factors(step, scale);
-        if self.master.device() == Device::Cpu {
-            self.step_fused(gradients, factors);
-        } else {
-            self.step_tensors(gradients, factors);
-        }
-    }
-
-    fn factors(&self, step: usize, scale: f64) -> Factors {
+    /// `[keep, slope, floor]` for the `step`th step, counted from 1, at `scale` times the starting rate.
+    /// With the bias corrections folded in, the step is `w = w · keep + m / (√v · slope + floor)`.
+    pub(crate) fn factors(&self, step: usize, scale: f64) -> [f32; FACTORS] {
         let AdamSettings { rate, betas, weight_decay } = self.settings;
         let (first, second) = (1.0 - betas.0.powf(step as f64), (1.0 - betas.1.powf(step as f64)).sqrt());
-        Factors {
-            betas: (betas.0 as f32, betas.1 as f32),
-            keep: (1.0 - rate * scale * weight_decay) as f32,
-            rate: (rate * scale * second / first) as f32,
-            epsilon: EPSILON * second as f32,
+        let slope = (first / (rate * scale * second)).min(f32::MAX.into());
+        [1.0 - rate * scale * weight_decay, -slope, -slope * EPSILON * second].map(|factor| factor as f32)
+    }
+
+    /// `factors` holds [`Adam::factors`], on the device.
+    pub(crate) fn step(&mut self, gradients: &[Tensor], factors: &Tensor) {
+        if self.weights.placement.queued {
+            self.step_tensors(gradients, factors);
+        } else {
+            self.step_fused(gradients, to_vec(factors).try_into().expect("there are three"));
         }
     }
 
-    fn step_tensors(&mut self, gradients: &[Tensor], Factors { betas, keep, rate, epsilon }: Factors) {
-        let gradient = flatten(gradients.iter());
-        let _ = self.first.lerp_(&gradient, f64::from(1.0 - betas.0));
-        let _ = self.second.lerp_(&gradient.square(), f64::from(1.0 - betas.1));
-        self.master *= f64::from(keep);
-        let _ = self.master.addcdiv_(&(&self.first * f64::from(-rate)), &(self.second.sqrt() + f64::from(epsilon)));
-        self.mirror.copy_(&self.master);
+    fn step_tensors(&mut self, gradients: &[Tensor], factors: &Tensor) {
+        let (mut gradient, betas) = (self.flatten(gradients), self.settings.betas);
+        let _ = self.first.lerp_(&gradient, 1.0 - betas.0);
+        let _ = self.second.lerp_(&gradient.square_(), 1.0 - betas.1);
+        self.master *= factors.get(0);
+        let _ = self.master.addcdiv_(&self.first, &factors.get(2).addcmul(&self.second.sqrt(), &factors.get(1)));
+        self.refresh_mirror();
     }
 
-    fn step_fused(&mut self, gradients: &[Tensor], factors: Factors) {
-        let mut offset = 0;
-        for (gradient, weight) in gradients.iter().zip(self.trained()) {
-            let (gradient, count) = (gradient.contiguous(), weight.numel());
+    /// The gradients in f32, laid out like `master`.
+    fn flatten(&self, gradients: &[Tensor]) -> Tensor {
+        let mut parts = [Vec::new(), Vec::new()];
+        for (gradient, ends) in gradients.iter().zip(self.offsets.windows(2)) {
+            let exact = usize::from(gradient.kind() == Kind::Float);
+            let gap = self.gaps[exact].narrow(0, 0, ends[1] - ends[0] - gradient.numel() as i64);
+            parts[exact].extend([gradient.reshape(-1)].into_iter().chain((gap.numel() > 0).then_some(gap)));
+        }
+        let (all, narrow) = (self.master.empty_like(), self.mirror.numel() as i64);
+        if narrow > 0 {
+            all.narrow(0, 0, narrow).copy_(&Tensor::cat(&parts[0], 0));
+        }
+        if !parts[1].is_empty() {
+            let _ = Tensor::cat_out(&all.slice(0, narrow, None, 1), &parts[1], 0);
+        }
+        all
+    }
+
+    fn refresh_mirror(&mut self) {
+        self.mirror.copy_(&self.master.narrow(0, 0, self.mirror.numel() as i64));
+    }
+
+    fn step_fused(&mut self, gradients: &[Tensor], factors: [f32; FACTORS]) {
+        let blends = [self.settings.betas.0, self.settings.betas.1].map(|beta| (1.0 - beta) as f32);
+        for ((gradient, weight), &offset) in gradients.iter().zip(self.trained()).zip(&self.offsets) {
+            let (gradient, count, offset) = (gradient.contiguous(), weight.numel(), offset as usize);
             assert!((gradient.numel(), gradient.kind(), gradient.device()) == (count, weight.kind(), Device::Cpu));
             // SAFETY: the four buffers are distinct, contiguous CPU tensors of the element types named here, which
-            // `self` owns and no other thread uses; the weights tile them. The assertion covers the gradient.
+            // `self` owns and no other thread uses; the weights lie within them. The assertion covers the gradient.
             unsafe {
                 let state = [&self.master, &self.first, &self.second].map(|buffer| slice::<f32>(buffer, offset, count));
                 if gradient.kind() == Kind::Float {
-                    // Nothing reads the mirror of an f32 weight.
-                    update(state, &mut vec![(); count], slice(&gradient, 0, count), |value: f32| value, drop, factors);
+                    // An f32 weight has no mirror.
+                    let (mirror, gradient) = (&mut vec![(); count], slice(&gradient, 0, count));
+                    dispatch!(Level::new(), _simd => update(state, mirror, gradient, |it: f32| it, drop, blends, factors));
                 } else {
-                    update(
-                        state,
-                        slice(&self.mirror, offset, count),
-                        slice(&gradient, 0, count),
-                        widen,
-                        narrow,
-                        factors,
-                    );
+                    let (mirror, gradient) = (slice(&self.mirror, offset, count), slice(&gradient, 0, count));
+                    dispatch!(Level::new(), _simd => update(state, mirror, gradient, widen, narrow, blends, factors));
                 }
             }
-            offset += count;
         }
     }
 
     /// The weights in f32, and the buffers.
     pub(crate) fn weights(&self) -> Named {
-        let sizes: Vec<i64> = self.trained().map(|weight| weight.numel() as i64).collect();
-        let exact = self.master.split_with_sizes(sizes, 0);
+        let exact = |((name, weight), &offset): (&(String, _), _)| (name.clone(), part(&self.master, offset, weight));
         let mut named = self.weights.named();
-        named.extend(
-            self.weights
-                .trained
-                .iter()
-                .zip(exact)
-                .map(|((name, weight), values)| (name.clone(), values.view_as(weight))),
-        );
+        named.extend(self.weights.trained.iter().zip(&self.offsets).map(exact));
         named
     }
 
     /// Takes up what [`Adam::state`] gave.
     pub(crate) fn restore(&mut self, prefix: usize, saved: &Named) -> Result<()> {
         restore(self.state(prefix), saved)?;
-        self.mirror.copy_(&self.master);
+        self.refresh_mirror();
         Ok(())
     }
 
@@ -154,8 +169,9 @@ impl Adam {
     }
 }
 
-fn flatten<'a>(tensors: impl Iterator<Item = &'a Tensor>) -> Tensor {
-    Tensor::cat(&tensors.map(|tensor| tensor.reshape(-1).to_kind(Kind::Float)).collect::<Vec<_>>(), 0)
+/// The view of a flat buffer that starts at `offset` and has the shape of `weight`.
+fn part(buffer: &Tensor, offset: i64, weight: &Tensor) -> Tensor {
+    buffer.narrow(0, offset, weight.numel() as i64).view_as(weight)
 }
 
 /// # Safety
@@ -175,26 +191,26 @@ fn narrow(value: f32) -> u16 {
     (bits.wrapping_add(0x7fff + (bits >> 16 & 1)) >> 16) as u16
 }
 
-#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2"))]
+#[inline(always)]
 fn update<G: Copy, M, W: Fn(G) -> f32, N: Fn(f32) -> M>(
     state: [&mut [f32]; 3],
     mirror: &mut [M],
     gradient: &[G],
     widen: W,
     narrow: N,
-    factors: Factors,
+    blends: [f32; 2],
+    [keep, slope, floor]: [f32; FACTORS],
 ) {
-    let Factors { betas, keep, rate, epsilon } = factors;
     let [master, first, second] = state;
     for ((((weight, first), second), mirror), &gradient) in
         master.iter_mut().zip(first).zip(second).zip(mirror).zip(gradient)
     {
         let gradient = widen(gradient);
-        let m = *first + (gradient - *first) * (1.0 - betas.0);
-        let v = *second + (gradient * gradient - *second) * (1.0 - betas.1);
+        let m = *first + (gradient - *first) * blends[0];
+        let v = *second + (gradient * gradient - *second) * blends[1];
         *first = if m.abs() < TINY { 0.0 } else { m };
         *second = if v < TINY { 0.0 } else { v };
-        *weight = *weight * keep - rate * m / (v.sqrt() + epsilon);
+        *weight = *weight * keep + m / (v.sqrt() * slope + floor);
         *mirror = narrow(*weight);
     }
 }
@@ -206,6 +222,7 @@ mod tests {
 
     use super::*;
     use crate::Init;
+    use crate::device::Placement;
 
     const SETTINGS: AdamSettings = AdamSettings { rate: 0.01, betas: (0.9, 0.999), weight_decay: 0.1 };
 
@@ -218,23 +235,27 @@ mod tests {
         let mut libtorch = nn::AdamW::default().wd(SETTINGS.weight_decay).build(&store, SETTINGS.rate).unwrap();
         (0..20).for_each(|_| libtorch.backward_step(&loss(&reference)));
 
-        for path in [Adam::step_fused, Adam::step_tensors] {
-            let mut weights = Weights::new(Device::Cpu, Kind::Float, Seed(0));
+        for queued in [false, true] {
+            let step = |adam: &mut Adam, gradients: &[Tensor], number| {
+                adam.step(gradients, &Tensor::from_slice(&adam.factors(number, 1.0)));
+            };
+            let mut weights = Weights::new(Placement { queued, ..Placement::CPU }, Seed(0));
             let weight = weights.weight("w", &[100], Init::Constant(0.5));
             let mut adam = Adam::new(weights, SETTINGS);
-            for step in 1..=20 {
-                let factors = adam.factors(step, 1.0);
-                path(&mut adam, &Tensor::run_backward(&[loss(&weight)], &[&weight], false, false), factors);
+            for number in 1..=20 {
+                step(&mut adam, &Tensor::run_backward(&[loss(&weight)], &[&weight], false, false), number);
             }
             assert!(weight.allclose(&reference, 1e-5, 1e-5, false));
 
-            let mut weights = Weights::new(Device::Cpu, Kind::BFloat16, Seed(0));
+            let mut weights = Weights::new(Placement { queued, kind: Kind::BFloat16, ..Placement::CPU }, Seed(0));
+            let exact = weights.exact("e", &[100], Init::Constant(0.5));
             let narrow = weights.weight("w", &[100], Init::Constant(0.5));
             let mut adam = Adam::new(weights, SETTINGS);
-            let factors = adam.factors(1, 1.0);
-            path(&mut adam, &[start.to_kind(Kind::BFloat16)], factors);
-            assert!(adam.master.allclose(&(0.5 * 0.999 - start.sign() * 0.01), 1e-4, 0.0, false));
-            assert!(narrow.equal(&adam.master.to_kind(Kind::BFloat16)));
+            step(&mut adam, &[start.to_kind(Kind::BFloat16), -&start], 1);
+            assert!(adam.weights()["w"].allclose(&(0.5 * 0.999 - start.sign() * 0.01), 1e-4, 0.0, false));
+            assert!(exact.allclose(&(0.5 * 0.999 + start.sign() * 0.01), 1e-4, 0.0, false));
+            assert!(narrow.equal(&adam.weights()["w"].to_kind(Kind::BFloat16)));
+            assert_eq!((exact.data_ptr() as usize - adam.master.data_ptr() as usize) % 256, 0);
         }
     }
 }

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2, Axis};
 use tch::kind::Element;
 use tch::{Device, Kind, Tensor};
 
-use crate::device::prepare_thread;
+use crate::device;
 
 /// The most values in one block of products: 256 MB.
 const BLOCK_VALUES: usize = 1 << 25;
@@ -22,7 +22,6 @@ struct Products(Device);
 
 impl Products {
     fn upload<T: Element + Copy>(&self, values: ArrayView2<T>) -> Tensor {
-        prepare_thread();
         let rows = values.as_standard_layout();
         let flat = Tensor::from_slice(rows.as_slice().expect("the layout is standard"));
         flat.view([rows.nrows() as i64, rows.ncols() as i64]).to_device(self.0).to_kind(Kind::Double)
@@ -48,6 +47,7 @@ impl Algebra for Products {
         count: usize,
     ) -> Result<Shortlists> {
         contained(|| {
+            let _entered = device::enter(self.0)?;
             let (stored, offsets) = (self.upload(rows).tr(), Tensor::from_slice(offsets).to_device(self.0));
             let (mut found, mut worst) = (Vec::new(), Vec::new());
             for block in self.blocks(&queries, rows.nrows()) {
@@ -66,6 +66,7 @@ impl Algebra for Products {
         centres: ArrayView2<f64>,
     ) -> Result<Vec<f64>> {
         contained(|| {
+            let _entered = device::enter(self.0)?;
             let (count, whitening, centres) = (centres.nrows(), self.upload(whitening).tr(), self.upload(centres));
             let squares = |rows: &Tensor| rows.square().sum_dim_intlist(1, false, Kind::Double);
             let offsets = squares(&centres) / -2.0;

@@ -3,11 +3,14 @@
 use ndarray::{Array2, ArrayView2};
 use tch::{Device, Kind, Tensor};
 
-/// `[rows, columns]` of f32, on the CPU.
-pub(crate) fn to_tensor(values: ArrayView2<f32>) -> Tensor {
-    let rows = values.as_standard_layout();
-    Tensor::from_slice(rows.as_slice().expect("the layout is standard"))
-        .view([rows.nrows() as i64, rows.ncols() as i64])
+/// A copy as a `[rows, columns]` tensor.
+pub(crate) fn upload(values: ArrayView2<f32>, kind: Kind, device: Device) -> Tensor {
+    let (rows, [count, width]) = (values.as_standard_layout(), [values.nrows() as i64, values.ncols() as i64]);
+    // SAFETY: the tensor describes `rows`, is only read, and is copied before `rows` is dropped.
+    let borrowed =
+        unsafe { Tensor::from_blob(rows.as_ptr().cast(), &[count, width], &[width, 1], Kind::Float, Device::Cpu) };
+    // A GPU converts faster than the host, and on the CPU converting is copying.
+    borrowed.to_device(device).to_dtype(kind, false, device == Device::Cpu)
 }
 
 /// The values of any tensor, row by row.

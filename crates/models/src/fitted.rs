@@ -1,24 +1,20 @@
-//! A trained network: it scores rows in f32, answers detectors' probes and saves itself.
+//! A trained network with what makes its rows: the model that `neural` returns, saves and loads.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use kinless_core::record::Diagnostics;
-use kinless_core::{Archive, Error, Head, Inputs, Model, Need, Outputs, Probe, Result, Seed};
+use kinless_core::{Archive, Head, Inputs, Model, Need, Outputs, Result};
 use kinless_encode::{Encoder, Viewer};
-use ndarray::{Array2, ArrayView2, Axis, s};
-use rayon::prelude::*;
-use tch::{Device, Kind, Tensor};
+use ndarray::{Array2, s};
 
-use crate::arrays::{to_array, to_tensor, to_vec};
-use crate::weights::{Named, restore, to_safetensors};
-use crate::{Net, Network, Pass, Weights, device};
+use crate::Network;
+use crate::arrays::{to_array, to_vec};
+use crate::device::Placement;
+use crate::frozen::Frozen;
+use crate::weights::{Named, to_safetensors};
 
-/// What the classifier's weights are named under.
-pub(crate) const NAME: &str = "classifier";
-
-/// A block of very wide rows is cut down to this many values.
-const BLOCK_VALUES: usize = 1 << 24;
+/// The most values that are read from files at once.
+const CHUNK_VALUES: usize = 1 << 24;
 
 /// What makes the network's rows.
 pub(crate) enum Reader {
@@ -33,68 +29,53 @@ pub(crate) struct Fitted {
     diagnostics: Diagnostics,
 }
 
-struct Frozen {
-    net: Net,
-    weights: Named,
-    device: Device,
-    /// Rows are scored in blocks of exactly this many, padded with zeros. LibTorch picks its kernels by shape,
-    /// so one shape gives a row the same bits whatever it is scored with.
-    block: usize,
-}
-
-// SAFETY: the tensors are never written after `Fitted::new`, and LibTorch allows concurrent reads of a tensor.
-unsafe impl Sync for Frozen {}
-
 impl Fitted {
+    /// The calling thread must have entered the device.
     pub(crate) fn new(
         network: &dyn Network,
         reader: Reader,
         families: usize,
         saved: &Named,
-        device: Device,
+        placement: Placement,
     ) -> Result<Self> {
         let width = match &reader {
             Reader::Encoder(encoder) => encoder.width(),
             Reader::Viewer(viewer) => viewer.view.width(),
         };
-        let block = network.block().min(BLOCK_VALUES / width.max(1)).max(1);
-        let mut weights = Weights::new(device, Kind::Float, Seed(0));
-        let net = Net::new(network, &mut weights, NAME, width as i64, families as i64);
-        restore(weights.named(), saved)?;
-        let head = Arc::new(Head { weight: to_array(&net.head.weight), bias: to_vec(&net.head.bias).into() });
-        let frozen = Arc::new(Frozen { net, weights: weights.named(), device, block });
-        Ok(Self { reader, frozen, head, diagnostics: Diagnostics::default() })
+        let frozen = Arc::new(Frozen::new(network, (width, families), saved, placement)?);
+        let head = Head { weight: to_array(&frozen.net.head.weight), bias: to_vec(&frozen.net.head.bias).into() };
+        Ok(Self { reader, frozen, head: Arc::new(head), diagnostics: Diagnostics::default() })
     }
 
     pub(crate) fn with_diagnostics(self, diagnostics: Diagnostics) -> Self {
         Self { diagnostics, ..self }
     }
+
+    /// The logits and the embedding, with few rows in memory at a time.
+    fn score_files(&self, viewer: &Viewer, inputs: &Inputs) -> Result<[Array2<f32>; 2]> {
+        let viewed = viewer.over(inputs)?;
+        let mut all = self.frozen.widths().map(|width| Array2::zeros((inputs.len(), width)));
+        for chunk in Vec::from_iter(0..inputs.len()).chunks((CHUNK_VALUES / viewer.view.width()).max(1)) {
+            for (all, part) in all.iter_mut().zip(self.frozen.score(viewed.rows(chunk)?.view())?) {
+                all.slice_mut(s![chunk[0]..chunk[0] + chunk.len(), ..]).assign(&part);
+            }
+        }
+        Ok(all)
+    }
 }
 
 impl Model for Fitted {
     fn outputs(&self, inputs: &Inputs, needs: &[Need]) -> Result<Outputs> {
-        let (families, width) = self.head.weight.dim();
-        let work = |net: &Net, block: Tensor| {
-            let (embedding, logits) = net.forward(&block, &mut Pass::Score);
-            Tensor::cat(&[logits, embedding], 1)
-        };
         let probed = needs.iter().any(|need| [Need::Inputs, Need::Probe, Need::Dropout].contains(need));
-        let resident = |scaled: Array2<f32>| {
-            self.frozen.in_blocks(scaled.view(), families + width, work).map(|both| (both, probed.then_some(scaled)))
+        let whole = |scaled: Array2<f32>| self.frozen.score(scaled.view()).map(|both| (both, probed.then_some(scaled)));
+        let ([logits, embedding], scaled) = match &self.reader {
+            Reader::Encoder(encoder) => whole(encoder.encode(inputs)?)?,
+            Reader::Viewer(viewer) if probed => whole(viewer.over(inputs)?.rows(&Vec::from_iter(0..inputs.len()))?)?,
+            Reader::Viewer(viewer) => (self.score_files(viewer, inputs)?, None),
         };
-        let (both, scaled) = match &self.reader {
-            Reader::Encoder(encoder) => resident(encoder.encode(inputs)?)?,
-            Reader::Viewer(viewer) if probed => resident(viewer.over(inputs)?.rows(&Vec::from_iter(0..inputs.len()))?)?,
-            Reader::Viewer(viewer) => {
-                let viewed = viewer.over(inputs)?;
-                let read = |rows: Range<usize>| Ok(to_tensor(viewed.rows(&Vec::from_iter(rows))?.view()));
-                (self.frozen.read_in_blocks(inputs.len(), read, families + width, work)?, None)
-            }
-        };
-        let columns = |range: Range<usize>| both.slice(s![.., range]).as_standard_layout().into_owned();
         Ok(Outputs {
-            logits: columns(0..families),
-            embedding: Some(columns(families..families + width)),
+            logits,
+            embedding: Some(embedding),
             inputs: scaled,
             head: Some(self.head.clone()),
             probe: Some(self.frozen.clone()),
@@ -114,58 +95,5 @@ impl Model for Fitted {
 
     fn diagnostics(&self) -> Diagnostics {
         self.diagnostics.clone()
-    }
-}
-
-impl Frozen {
-    /// Applies `work`, from `[block, input width]` to `[block, width]`, to all of `inputs`.
-    fn in_blocks(
-        &self,
-        inputs: ArrayView2<f32>,
-        width: usize,
-        work: impl Fn(&Net, Tensor) -> Tensor + Sync,
-    ) -> Result<Array2<f32>> {
-        self.read_in_blocks(inputs.nrows(), |rows| Ok(to_tensor(inputs.slice(s![rows, ..]))), width, work)
-    }
-
-    /// The same for `count` rows that `read` fetches.
-    fn read_in_blocks(
-        &self,
-        count: usize,
-        read: impl Fn(Range<usize>) -> Result<Tensor> + Sync,
-        width: usize,
-        work: impl Fn(&Net, Tensor) -> Tensor + Sync,
-    ) -> Result<Array2<f32>> {
-        let mut results = Array2::zeros((count, width));
-        let blocks: Vec<_> = results.axis_chunks_iter_mut(Axis(0), self.block).zip((0..).step_by(self.block)).collect();
-        blocks.into_par_iter().try_for_each(|(mut results, start): (_, usize)| -> Result<()> {
-            device::prepare_thread();
-            let rows = results.nrows();
-            let block = read(start..start + rows)?.constant_pad_nd([0, 0, 0, (self.block - rows) as i64]);
-            results.assign(&to_array(&work(&self.net, block.to_device(self.device))).slice(s![..rows, ..]));
-            Ok(())
-        })?;
-        if results.iter().all(|value| value.is_finite()) {
-            Ok(results)
-        } else {
-            Err(Error::failed("the network's output is not finite; try a lower `rate`, or scale the inputs"))
-        }
-    }
-}
-
-impl Probe for Frozen {
-    fn logits(&self, inputs: ArrayView2<f32>, dropout: Option<Seed>) -> Result<Array2<f32>> {
-        self.in_blocks(inputs, self.net.head.bias.numel(), |net, block| {
-            net.forward(&block, &mut dropout.map_or(Pass::Score, |seed| Pass::Sample(seed.rng()))).1
-        })
-    }
-
-    fn gradient(&self, inputs: ArrayView2<f32>, temperature: f64) -> Result<Array2<f32>> {
-        self.in_blocks(inputs, inputs.ncols(), |net, block| {
-            let block = block.set_requires_grad(true);
-            let logits = net.forward(&block, &mut Pass::Score).1;
-            let loss = -(logits / temperature).log_softmax(1, Kind::Double).max_dim(1, false).0.sum(Kind::Double);
-            Tensor::run_backward(&[loss], &[block], false, false).remove(0)
-        })
     }
 }

@@ -1,5 +1,6 @@
 //! The `neural` classifier: any network under any objective.
 
+use kinless_core::record::Diagnostics;
 use kinless_core::{
     Archive, Build, Choice, Classifier, Component, Context, Error, Inputs, Model, Need, Part, Reads, Registry, Result,
     Training, ensure,
@@ -9,13 +10,14 @@ use ndarray::Array2;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::arrays::to_tensor;
-use crate::device::{self, Precision};
+use crate::arrays::upload;
+use crate::device::{self, Placement, Precision};
 use crate::fitted::{Fitted, Reader};
 use crate::objectives::check_positive;
 use crate::source::Source;
-use crate::weights::from_safetensors;
-use crate::{Network, Objective, pretrained, trainer};
+use crate::trainer::{self, Task};
+use crate::weights::{Named, from_safetensors};
+use crate::{Network, Noise, Objective, pictures, pretrained};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -76,6 +78,16 @@ impl Component for Neural {
 
 impl Build<dyn Classifier> for Neural {
     fn build(&mut self, registry: &Registry) -> Result<Box<dyn Classifier>> {
+        Ok(Box::new(self.recipe(registry)?))
+    }
+}
+
+impl Neural {
+    pub(crate) fn of(network: Choice, objective: Choice) -> Self {
+        Self { network, objective, ..Self::default() }
+    }
+
+    pub(crate) fn recipe(&mut self, registry: &Registry) -> Result<Recipe> {
         let network: Part<dyn Network> = registry.build(&mut self.network).map_err(|error| error.under("network"))?;
         let objective: Part<dyn Objective> =
             registry.build(&mut self.objective).map_err(|error| error.under("objective"))?;
@@ -94,7 +106,7 @@ impl Build<dyn Classifier> for Neural {
         ensure(coded == network.view(), "view", format!("{readable} for the network `{}`", network.name))?;
         let rule = format!("one that makes no input rows, since `{}` reads symbols", network.name);
         ensure(coded.is_none() || !objective.makes_rows(), "objective", rule)?;
-        Ok(Box::new(Recipe { settings: self.clone(), network, objective, stored, view }))
+        Ok(Recipe { settings: self.clone(), network, objective, stored, view })
     }
 }
 
@@ -127,6 +139,10 @@ impl Classifier for Recipe {
         Ok(())
     }
 
+    fn uses_gpu(&self) -> bool {
+        true
+    }
+
     fn offers(&self) -> Vec<Need> {
         if self.network.view().is_some() {
             return vec![Need::Embedding, Need::Head];
@@ -145,22 +161,27 @@ impl Classifier for Recipe {
     fn fit(&self, training: Training) -> Result<Box<dyn Model>> {
         self.accepts(training.outliers.is_some())?;
         let (train, outliers) = (&training.train.inputs, training.outliers.filter(|_| self.objective.needs_outliers()));
-        let device = device::of(training.context);
-        let kind = self.settings.precision.on(device);
-        let (trained, reader) = if let Some(view) = &self.view {
+        let placement = self.settings.precision.on(device::of(training.context));
+        let _entered = device::enter(placement.device)?;
+        let ((weights, diagnostics), reader) = if let Some(view) = &self.view {
             let viewer = Viewer::keeping(view.clone(), &Vec::from_iter([train].into_iter().chain(outliers)))?;
             // bf16 would round an index.
-            let kind = if view.is_coded() { tch::Kind::Float } else { kind };
-            let stream = |inputs| viewer.over(inputs).map(|viewed| Source::Streamed { viewed, kind, device });
-            (trainer::train(self, stream(train)?, outliers.map(stream).transpose()?, training)?, Reader::Viewer(viewer))
+            let kind = if view.is_coded() { tch::Kind::Float } else { placement.kind };
+            let source = |inputs| {
+                let viewed = viewer.over(inputs)?;
+                let shape = viewed.shape();
+                Source::of_files(Box::new(move |picked| viewed.rows(picked)), shape, Placement { kind, ..placement })
+            };
+            let trained = self.train(source(train)?, outliers.map(source).transpose()?, placement, training)?;
+            (trained, Reader::Viewer(viewer))
         } else {
             let (encoder, rows) = self.settings.encoding.fit(train)?;
-            let upload = |rows: Array2<f32>| Source::Resident(to_tensor(rows.view()).to_kind(kind).to_device(device));
-            let outliers = outliers.map(|outliers| encoder.encode(outliers).map(upload)).transpose()?;
-            (trainer::train(self, upload(rows), outliers, training)?, Reader::Encoder(encoder))
+            let source = |rows: Array2<f32>| Source::Resident(upload(rows.view(), placement.kind, placement.device));
+            let outliers = outliers.map(|outliers| encoder.encode(outliers).map(source)).transpose()?;
+            (self.train(source(rows), outliers, placement, training)?, Reader::Encoder(encoder))
         };
-        let fitted = Fitted::new(&*self.network, reader, training.families.len(), &trained.weights, device)?;
-        Ok(Box::new(fitted.with_diagnostics(trained.diagnostics)))
+        let fitted = Fitted::new(&*self.network, reader, training.families.len(), &weights, placement)?;
+        Ok(Box::new(fitted.with_diagnostics(diagnostics)))
     }
 
     fn load(&self, archive: &Archive, context: &dyn Context) -> Result<Box<dyn Model>> {
@@ -169,6 +190,31 @@ impl Classifier for Recipe {
             None => Reader::Encoder(archive.get("encoder")?),
         };
         let weights = from_safetensors(archive.bytes("weights.safetensors")?)?;
-        Ok(Box::new(Fitted::new(&*self.network, reader, archive.get("families")?, &weights, device::of(context))?))
+        let placement = Precision::F32.on(device::of(context));
+        let _entered = device::enter(placement.device)?;
+        Ok(Box::new(Fitted::new(&*self.network, reader, archive.get("families")?, &weights, placement)?))
+    }
+}
+
+impl Recipe {
+    fn train(
+        &self,
+        inputs: Source,
+        outliers: Option<Source>,
+        placement: Placement,
+        training: Training,
+    ) -> Result<(Named, Diagnostics)> {
+        let Training { seed, context, train, families, .. } = training;
+        let (inputs, outliers, labels) = (&inputs, outliers.as_ref(), &train.labels);
+        let task = Task { inputs, outliers, labels, families: families.len(), placement, seed, context };
+        let (sample, stride) = inputs.sample()?;
+        let learner = trainer::train(self, &task, &sample)?;
+        let pictures = || {
+            let synthetic =
+                learner.loss.synthesise(pictures::COUNT as i64, &mut Noise::new(seed.with("pictures"), placement));
+            pictures::of(&learner.net, (&sample, stride), synthetic, training)
+        };
+        let (real, synthetic) = if self.network.reads_images() { tch::no_grad(pictures) } else { Default::default() };
+        Ok((learner.optimisers[0].weights(), Diagnostics { curves: learner.curves, real, synthetic }))
     }
 }

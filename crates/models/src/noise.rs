@@ -8,10 +8,14 @@ use std::collections::BTreeMap;
 use kinless_core::{Rng, Seed};
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use tch::{Device, Kind, Tensor};
+use tch::{Kind, Tensor};
+
+use crate::device::Placement;
 
 /// The number of offsets that a window can take.
 const OFFSETS: i64 = 1 << 18;
+/// The windows of one step that are independent. Further ones reuse the offsets of the first.
+pub(crate) const WINDOWS: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Distribution {
@@ -23,20 +27,28 @@ enum Distribution {
 /// The source of a training's noise and dropout masks.
 pub struct Noise {
     seed: Seed,
-    device: Device,
-    kind: Kind,
-    pools: BTreeMap<(Distribution, i64), Tensor>,
-    rng: Rng,
+    placement: Placement,
+    /// By distribution and size of window: the values, and the places of a window at offset 0.
+    pools: BTreeMap<(Distribution, i64), (Tensor, Option<Tensor>)>,
+    /// This step's, `[WINDOWS]`.
+    offsets: Tensor,
+    /// The windows that this step has had.
+    used: usize,
+}
+
+/// Offsets for one step.
+pub(crate) fn offsets(rng: &mut Rng) -> [i64; WINDOWS] {
+    std::array::from_fn(|_| rng.random_range(0..OFFSETS))
 }
 
 impl Noise {
-    pub(crate) fn new(seed: Seed, device: Device, kind: Kind) -> Self {
-        Self { seed, device, kind, pools: BTreeMap::new(), rng: seed.rng() }
+    pub(crate) fn new(seed: Seed, placement: Placement) -> Self {
+        let offsets = Tensor::from_slice(&offsets(&mut seed.rng())).to_device(placement.device);
+        Self { seed, placement, pools: BTreeMap::new(), offsets, used: 0 }
     }
 
-    /// An epoch's values depend on its number alone, so a resumed training repeats an undisturbed one.
-    pub(crate) fn start_epoch(&mut self, epoch: usize) {
-        self.rng = self.seed.with(epoch).rng();
+    pub(crate) fn start_step(&mut self, offsets: Tensor) {
+        (self.offsets, self.used) = (offsets, 0);
     }
 
     /// Standard normal values, in the precision of matrix products.
@@ -51,15 +63,22 @@ impl Noise {
 
     fn window(&mut self, distribution: Distribution, shape: &[i64]) -> Tensor {
         let count: i64 = shape.iter().product();
-        let pool = self.pools.entry((distribution, count)).or_insert_with(|| {
+        let Placement { device, kind, queued } = self.placement;
+        let (pool, places) = self.pools.entry((distribution, count)).or_insert_with(|| {
             let mut rng = self.seed.with(format!("{distribution:?} {count}")).rng();
             let pool = match distribution {
                 Distribution::Normal => (0..OFFSETS + count).map(|_| rng.sample(StandardNormal)).collect(),
                 Distribution::Dropout(rate) => dropout_mask(&mut rng, OFFSETS + count, f32::from_bits(rate)),
             };
-            Tensor::from_slice(&pool).to_kind(self.kind).to_device(self.device)
+            let places = queued.then(|| Tensor::arange(count, (Kind::Int64, device)));
+            (Tensor::from_slice(&pool).to_device(device).to_kind(kind), places)
         });
-        pool.narrow(0, self.rng.random_range(0..OFFSETS), count).view(shape)
+        let offset = self.offsets.get((self.used % WINDOWS) as i64);
+        self.used += 1;
+        match places {
+            Some(places) => pool.index_select(0, &(&*places + offset)).view(shape),
+            None => pool.narrow(0, offset.int64_value(&[]), count).view(shape),
+        }
     }
 }
 

@@ -11,18 +11,14 @@ use crate::{Net, Pass};
 /// Pictures of each sort.
 pub(crate) const COUNT: usize = 12;
 
-/// The first row of each of the first families, and the `synthetic` rows. None unless there are `images`.
+/// The first row of each of the first families, and the `synthetic` rows.
 /// `inputs` holds every `stride`th training row.
 pub(crate) fn of(
     net: &Net,
     (inputs, stride): (&Tensor, usize),
     synthetic: Option<Tensor>,
-    images: bool,
     training: Training,
 ) -> (Vec<Picture>, Vec<Picture>) {
-    if !images {
-        return Default::default();
-    }
     let (low, high) = (inputs.min().double_value(&[]) as f32, inputs.max().double_value(&[]) as f32);
     let side = square_side(inputs.size()[1] as usize);
     let picture = |row: Tensor, family: usize| {

@@ -1,177 +1,116 @@
-//! The one training loop. A resident matrix stays on the device, and nothing is read back until an epoch ends.
+//! The one training loop. Nothing is read back until an epoch ends, and on a GPU every step after the first is replayed.
 
-use std::f64::consts::PI;
-
-use kinless_core::record::Diagnostics;
-use kinless_core::{Archive, Error, Result, Seed, Training};
-use rand::seq::SliceRandom;
+use kinless_core::{Context, Family, Result, Seed};
 use tch::{Device, Kind, Tensor};
 
-use crate::adam::Adam;
 use crate::arrays::to_vec;
-use crate::fitted::NAME;
+use crate::device::{Graph, Placement};
+use crate::learner::Learner;
 use crate::neural::Recipe;
-use crate::source::Source;
-use crate::weights::{Named, from_safetensors, to_safetensors};
-use crate::{AdamSettings, Batch, Loss, Net, Noise, Setup, Step, Weights, device, pictures, pretrained};
+use crate::schedule::{Schedule, Tables};
+use crate::source::{Feed, Source};
+use crate::{Batch, Noise, Weights};
 
-pub(crate) struct Trained {
-    pub(crate) weights: Named,
-    pub(crate) diagnostics: Diagnostics,
+/// What a network is trained on, and where. The calling thread must have entered the device.
+pub(crate) struct Task<'a> {
+    pub(crate) inputs: &'a Source<'a>,
+    pub(crate) outliers: Option<&'a Source<'a>>,
+    pub(crate) labels: &'a [Family],
+    pub(crate) families: usize,
+    pub(crate) placement: Placement,
+    pub(crate) seed: Seed,
+    pub(crate) context: &'a dyn Context,
 }
 
-pub(crate) fn train(recipe: &Recipe, inputs: Source, outliers: Option<Source>, training: Training) -> Result<Trained> {
-    let (settings, seed, context) = (&recipe.settings, training.seed, training.context);
-    let device = device::of(context);
-    let kind = settings.precision.on(device);
-    let (sample, stride) = inputs.sample()?;
-    let labels: Vec<i64> = training.train.labels.iter().map(|&family| family.into()).collect();
-    let labels = Tensor::from_slice(&labels).to_device(device);
-
-    let mut learner = Learner::new(
-        recipe,
-        &sample,
-        training.families.len() as i64,
-        Weights::new(device, kind, seed.with("weights")),
-    )?;
-    let mut noise = Noise::new(seed.with("noise"), device, kind);
+/// `sample` is that of the task's inputs.
+pub(crate) fn train(recipe: &Recipe, task: &Task, sample: &Tensor) -> Result<Learner> {
+    let (settings, &Task { placement, seed, context, .. }) = (&recipe.settings, task);
+    let weights = Weights::new(placement, seed.with("weights"));
+    let mut learner = Learner::new(recipe, sample, task.families as i64, weights)?;
     if let Some(checkpoint) = context.resume(seed) {
         learner.restore(&checkpoint)?;
     }
+    let batch = settings.batch.min(task.labels.len());
+    let steps = task.labels.len().div_ceil(batch).max(settings.min_steps);
+    let (schedule, epochs) =
+        (Schedule { seed, epochs: settings.epochs, steps, batch }, learner.epochs_done()..settings.epochs);
+    let sources = Vec::from_iter([task.inputs].into_iter().chain(task.outliers));
+    let sets = Vec::from_iter(["order", "outliers"].into_iter().zip(sources.iter().map(|source| source.len())));
+    let replayed = recipe.network.can_be_replayed() && recipe.objective.can_be_replayed();
 
-    // Every batch is full, the last one topped up from a new pass, so batch normalisation never meets a single row.
-    let batch = settings.batch.min(training.train.labels.len());
-    let steps = training.train.labels.len().div_ceil(batch).max(settings.min_steps);
-    for epoch in learner.epochs_done()..settings.epochs {
-        noise.start_epoch(epoch);
-        let order = |rows: &Source, name| {
-            shuffled(rows.len(), steps * batch, seed.with(name).with(epoch), device).split(batch as i64, 0)
+    std::thread::scope(|scope| {
+        let feeds = sources.iter().zip(&sets).map(|(source, &rows)| {
+            source.feed(scope, epochs.clone().flat_map(move |epoch| schedule.batches(rows, epoch)), batch)
+        });
+        let labels = Vec::from_iter(task.labels.iter().map(|&family| i64::from(family)));
+        let mut state = State {
+            feeds: feeds.collect::<Result<_>>()?,
+            labels: Tensor::from_slice(&labels).to_device(placement.device),
+            tables: Tables::new(schedule, sets.clone(), learner.optimisers.len(), placement.device),
+            noise: Noise::new(seed.with("noise"), placement),
+            sums: None,
+            learner,
         };
-        let outlier_order = outliers.as_ref().map(|outliers| (outliers, order(outliers, "outliers")));
-        let (mut names, mut values) = (Vec::new(), Vec::new());
-        for (index, picked) in order(&inputs, "order").iter().enumerate() {
-            let done = epoch * steps + index;
-            let batch = Batch {
-                inputs: inputs.take(picked)?,
-                labels: labels.index_select(0, picked),
-                outliers: outlier_order.as_ref().map(|(outliers, order)| outliers.take(&order[index])).transpose()?,
-                progress: done as f64 / (settings.epochs * steps) as f64,
-            };
-            let step = learner.step(&batch, &mut noise, done + 1);
-            names = step.terms.iter().map(|(name, _)| *name).collect();
-            values
-                .push(tch::no_grad(|| Tensor::stack(&step.terms.iter().map(|(_, term)| term).collect::<Vec<_>>(), 0)));
+        let mut graph = None;
+        for epoch in epochs.clone() {
+            state.tables.start_epoch(epoch, &state.learner.optimisers);
+            for step in 0..steps {
+                context.proceed()?;
+                state.feeds.iter_mut().try_for_each(Feed::advance)?;
+                let progress = schedule.progress(epoch, step);
+                // The first step sets up pools of noise and the libraries' workspaces, which a capture cannot.
+                if let (Device::Cuda(gpu), true, None, Some(_)) = (placement.device, replayed, &graph, &state.sums) {
+                    graph = Some(Graph::capture(gpu, || state.step(progress))?);
+                }
+                match &graph {
+                    Some(graph) => graph.replay()?,
+                    None => state.step(progress),
+                }
+            }
+            state.end_epoch(steps)?;
+            context.progress(epoch + 1, settings.epochs);
+            context.checkpoint(seed, &|| state.learner.checkpoint())?;
         }
-        learner.record(&names, &to_vec(&Tensor::stack(&values, 0).mean_dim(0, false, Kind::Float)))?;
-        context.progress(epoch + 1, settings.epochs);
-        context.checkpoint(seed, &|| learner.checkpoint())?;
-    }
-
-    noise.start_epoch(settings.epochs);
-    let (real, synthetic) = tch::no_grad(|| {
-        let synthetic = learner.loss.synthesise(pictures::COUNT as i64, &mut noise);
-        pictures::of(&learner.net, (&sample, stride), synthetic, recipe.network.reads_images(), training)
-    });
-    Ok(Trained {
-        weights: learner.optimisers[0].weights(),
-        diagnostics: Diagnostics { curves: learner.curves, real, synthetic },
+        Ok(state.learner)
     })
 }
 
-/// `count` numbers below `rows`, as whole shuffled passes.
-fn shuffled(rows: usize, count: usize, seed: Seed, device: Device) -> Tensor {
-    let mut rng = seed.rng();
-    let mut pass: Vec<i64> = (0..rows as i64).collect();
-    let mut order = Vec::new();
-    while order.len() < count {
-        pass.shuffle(&mut rng);
-        order.extend_from_slice(&pass);
-    }
-    Tensor::from_slice(&order[..count]).to_device(device)
+/// Every tensor that a step touches.
+struct State {
+    learner: Learner,
+    /// The inputs, then any outliers.
+    feeds: Vec<Feed>,
+    labels: Tensor,
+    tables: Tables,
+    noise: Noise,
+    /// The names of the loss's terms, and their sums over this epoch's steps.
+    sums: Option<(Vec<&'static str>, Tensor)>,
 }
 
-/// All that changes in a training.
-struct Learner {
-    net: Net,
-    loss: Box<dyn Loss>,
-    /// The classifier's first.
-    optimisers: Vec<Adam>,
-    curves: Vec<(String, Vec<f32>)>,
-}
-
-impl Learner {
-    fn new(recipe: &Recipe, inputs: &Tensor, families: i64, mut weights: Weights) -> Result<Self> {
-        let network = &*recipe.network;
-        let net = Net::new(network, &mut weights, NAME, inputs.size()[1], families);
-        if let Some(file) = network.pretrained() {
-            pretrained::load(file, NAME, &weights.named())?;
-        }
-        let embedding = net.body.width();
-        let mut setup = Setup { inputs, families, embedding, weights: &mut weights, apart: None };
-        let loss = recipe.objective.start(&mut setup);
-        let others = setup.apart;
-        let adam = AdamSettings {
-            rate: recipe.settings.rate,
-            betas: (0.9, 0.999),
-            weight_decay: recipe.settings.weight_decay,
+impl State {
+    fn step(&mut self, progress: f64) {
+        let entry = self.tables.next_entry();
+        self.noise.start_step(entry.offsets);
+        let mut rows = self.feeds.iter().zip(&entry.picked).map(|(feed, picked)| feed.take(picked));
+        let batch = Batch {
+            inputs: rows.next().expect("there are inputs"),
+            outliers: rows.next(),
+            labels: self.labels.index_select(0, &entry.picked[0]),
+            progress,
         };
-        let optimisers =
-            std::iter::once((weights, adam)).chain(others).map(|(weights, adam)| Adam::new(weights, adam)).collect();
-        Ok(Self { net, loss, optimisers, curves: Vec::new() })
-    }
-
-    /// Every gradient is taken before any weight moves.
-    fn step(&mut self, batch: &Batch, noise: &mut Noise, number: usize) -> Step {
-        let step = self.loss.step(&self.net, batch, noise);
-        let gradients = gradients_of(&step.loss, &self.optimisers);
-        let scale = (1.0 + (PI * batch.progress).cos()) / 2.0;
-        let mut rest = gradients.as_slice();
-        for optimiser in &mut self.optimisers {
-            let own;
-            (own, rest) = rest.split_at(optimiser.trained().count());
-            optimiser.step(own, number, scale);
+        let step = self.learner.step(&batch, &mut self.noise, &entry.factors);
+        let (names, terms): (_, Vec<_>) = step.terms.iter().map(|(name, term)| (*name, term.detach())).unzip();
+        let terms = Tensor::stack(&terms, 0).to_kind(Kind::Float);
+        match &mut self.sums {
+            Some((_, sums)) => *sums += terms,
+            None => self.sums = Some((names, terms)),
         }
-        step
     }
 
-    fn record(&mut self, names: &[&str], means: &[f32]) -> Result<()> {
-        if let Some((name, mean)) = names.iter().zip(means).find(|(_, mean)| !mean.is_finite()) {
-            let epoch = self.epochs_done() + 1;
-            return Err(Error::failed(format!("the {name} loss became {mean} in epoch {epoch}; try a lower `rate`")));
-        }
-        if self.curves.is_empty() {
-            self.curves = names.iter().map(|&name| (name.into(), Vec::new())).collect();
-        }
-        self.curves.iter_mut().zip(means).for_each(|((_, curve), &mean)| curve.push(mean));
-        Ok(())
+    fn end_epoch(&mut self, steps: usize) -> Result<()> {
+        let (names, sums) = self.sums.as_mut().expect("an epoch has a step");
+        let means = to_vec(sums).into_iter().map(|sum| sum / steps as f32);
+        let _ = sums.zero_();
+        self.learner.record(&Vec::from_iter(names.iter().copied().zip(means)))
     }
-
-    fn epochs_done(&self) -> usize {
-        self.curves.first().map_or(0, |(_, curve)| curve.len())
-    }
-
-    fn state(&self) -> Named {
-        self.optimisers.iter().enumerate().flat_map(|(index, optimiser)| optimiser.state(index)).collect()
-    }
-
-    fn checkpoint(&self) -> Result<Archive> {
-        Archive::default().with_bytes("state.safetensors", to_safetensors(&self.state())?).with("curves", &self.curves)
-    }
-
-    fn restore(&mut self, checkpoint: &Archive) -> Result<()> {
-        self.curves = checkpoint.get("curves")?;
-        let saved = from_safetensors(checkpoint.bytes("state.safetensors")?)?;
-        self.optimisers.iter_mut().enumerate().try_for_each(|(index, optimiser)| optimiser.restore(index, &saved))
-    }
-}
-
-/// A weight that `loss` does not depend on gets zeros.
-fn gradients_of(loss: &Tensor, optimisers: &[Adam]) -> Vec<Tensor> {
-    let weights: Vec<&Tensor> = optimisers.iter().flat_map(Adam::trained).collect();
-    let gradients = Tensor::run_backward(&[loss], &weights, false, false);
-    gradients
-        .into_iter()
-        .zip(weights)
-        .map(|(gradient, weight)| if gradient.defined() { gradient } else { weight.zeros_like() })
-        .collect()
 }

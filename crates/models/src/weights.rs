@@ -6,9 +6,11 @@ use std::collections::BTreeMap;
 use kinless_core::{Error, Result, Seed};
 use rand::RngExt;
 use safetensors::{Dtype, SafeTensors};
-use tch::{Device, Kind, Tensor};
+use tch::kind::Element;
+use tch::{Kind, Tensor};
 
 use crate::arrays::to_vec;
+use crate::device::Placement;
 
 /// f32 tensors by name.
 pub(crate) type Named = BTreeMap<String, Tensor>;
@@ -26,26 +28,41 @@ pub enum Init {
 
 /// The tensors that one optimiser trains. Layers ask for theirs by name and keep the handles.
 pub struct Weights {
-    device: Device,
-    kind: Kind,
-    seed: Seed,
+    pub(crate) placement: Placement,
+    /// `None` where saved values will replace the first ones.
+    seed: Option<Seed>,
     pub(crate) trained: Vec<(String, Tensor)>,
     pub(crate) buffers: Vec<(String, Tensor)>,
 }
 
 impl Weights {
-    pub(crate) fn new(device: Device, kind: Kind, seed: Seed) -> Self {
-        Self { device, kind, seed, trained: Vec::new(), buffers: Vec::new() }
+    pub(crate) fn new(placement: Placement, seed: Seed) -> Self {
+        Self { seed: Some(seed), ..Self::for_restoring(placement) }
+    }
+
+    /// Trained tensors start as zeros.
+    pub(crate) fn for_restoring(placement: Placement) -> Self {
+        Self { placement, seed: None, trained: Vec::new(), buffers: Vec::new() }
     }
 
     /// An empty set on the same device, for another optimiser.
     pub fn sibling(&self) -> Self {
-        Self::new(self.device, self.kind, self.seed)
+        Self { seed: self.seed, ..Self::for_restoring(self.placement) }
+    }
+
+    /// Whether work is queued for a device that runs it later. Reading a tensor's value then stalls that device.
+    pub fn is_queued(&self) -> bool {
+        self.placement.queued
+    }
+
+    /// Values on the device that are neither trained nor saved, so that no step has to copy them there.
+    pub fn constant<T: Element>(&self, values: &[T]) -> Tensor {
+        Tensor::from_slice(values).to_device(self.placement.device)
     }
 
     /// A trained tensor in the precision of matrix products.
     pub fn weight(&mut self, name: &str, shape: &[i64], init: Init) -> Tensor {
-        self.add(name, shape, init, self.kind)
+        self.add(name, shape, init, self.placement.kind)
     }
 
     /// A trained tensor that is always f32.
@@ -55,23 +72,25 @@ impl Weights {
 
     /// An f32 tensor that is saved but not trained, such as a running mean.
     pub fn buffer(&mut self, name: &str, shape: &[i64], value: f64) -> Tensor {
-        let tensor = Tensor::full(shape, value, (Kind::Float, self.device));
+        let tensor = Tensor::full(shape, value, (Kind::Float, self.placement.device));
         self.buffers.push((name.into(), tensor.shallow_clone()));
         tensor
     }
 
     fn add(&mut self, name: &str, shape: &[i64], init: Init, kind: Kind) -> Tensor {
-        let count = shape.iter().product::<i64>() as usize;
-        let uniform = |bound: f32| {
-            let mut rng = self.seed.with(name).rng();
-            (0..count).map(|_| (2.0 * rng.random::<f32>() - 1.0) * bound).collect()
+        let device = self.placement.device;
+        let uniform = |seed: Seed, bound: f32| {
+            let mut rng = seed.with(name).rng();
+            let values =
+                Vec::from_iter((0..shape.iter().product()).map(|_: i64| (2.0 * rng.random::<f32>() - 1.0) * bound));
+            Tensor::from_slice(&values).view(shape).to_device(device).to_kind(kind)
         };
-        let values = match init {
-            Init::Constant(value) => vec![value; count],
-            Init::FanIn(fan_in) => uniform((fan_in as f32).sqrt().recip()),
-            Init::BeforeRelu(fan_in) => uniform((6.0 / fan_in as f32).sqrt()),
+        let tensor = match (init, self.seed) {
+            (_, None) => Tensor::zeros(shape, (kind, device)),
+            (Init::Constant(value), _) => Tensor::full(shape, f64::from(value), (kind, device)),
+            (Init::FanIn(fan_in), Some(seed)) => uniform(seed, (fan_in as f32).sqrt().recip()),
+            (Init::BeforeRelu(fan_in), Some(seed)) => uniform(seed, (6.0 / fan_in as f32).sqrt()),
         };
-        let tensor = Tensor::from_slice(&values).view(shape).to_kind(kind).to_device(self.device);
         self.trained.push((name.into(), tensor.shallow_clone()));
         tensor
     }

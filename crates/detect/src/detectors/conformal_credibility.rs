@@ -77,7 +77,8 @@ impl Scorer for Fitted {
         same_size("families", self.by_family.len(), outputs.families())?;
         score_logits(outputs, |logits| {
             let peers = self.by_family[argmax(logits)].as_ref().unwrap_or(&self.all);
-            let own = odds_against_top(logits, 1.0);
+            // A copy of a validation row ties with it, however another processor rounds the logits.
+            let own = odds_against_top(logits, 1.0) - 1e-5;
             peers.partition_point(|&peer| peer < own) as f64 / (peers.len() + 1) as f64
         })
     }

@@ -78,7 +78,7 @@ enum Command {
         #[arg(long)]
         reference: bool,
     },
-    /// Show the LibTorch version, and whether CUDA works or why not
+    /// Show the LibTorch version and whether CUDA works, and with --check test the device
     Doctor(doctor::Arguments),
     /// Print the JSON Schema of experiment files
     Schema,
@@ -111,6 +111,7 @@ pub fn main_with(registry: Registry, arguments: impl IntoIterator<Item = std::ff
     let cli = Cli::parse_from(arguments);
     output::start_log();
     keep_freed_memory();
+    kinless_models::device::load_cuda_only_when_asked();
     match execute(cli, &registry) {
         Ok(true) => 0,
         Ok(false) => 1,

@@ -55,6 +55,10 @@ impl Network for Cnn {
         Box::new(Layers { side, shrunk, convolutions, dense, dropout: self.dropout as f32, width: self.hidden })
     }
 
+    fn can_be_replayed(&self) -> bool {
+        true
+    }
+
     fn has_dropout(&self) -> bool {
         self.dropout > 0.0
     }
@@ -102,7 +106,7 @@ impl Layers {
 
 #[test]
 fn the_products_equal_libtorchs_convolutions() {
-    let mut weights = Weights::new(tch::Device::Cpu, tch::Kind::Float, kinless_core::Seed(0));
+    let mut weights = Weights::new(crate::device::Placement::CPU, kinless_core::Seed(0));
     let body = Cnn { channels: vec![4, 5], hidden: 7, dropout: 0.0 }.body(&mut weights, "n", 622);
     let (named, rows) = (weights.named(), Tensor::arange(2 * 622, tch::kind::FLOAT_CPU).sin().view([2, 622]));
     let mut maps = rows.constant_pad_nd([0, 3]).view([2, 1, 25, 25]).constant_pad_nd([0, 2, 0, 2]);

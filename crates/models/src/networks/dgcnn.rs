@@ -62,6 +62,7 @@ impl Dgcnn {
             second: layer("conv1", FIRST * KERNEL, SECOND),
             dense: layer("dense", (self.kept / 2 - KERNEL + 1) * SECOND, self.hidden),
             settings: self.clone(),
+            queued: weights.is_queued(),
         }
     }
 }
@@ -69,6 +70,10 @@ impl Dgcnn {
 impl Network for Dgcnn {
     fn body(&self, weights: &mut Weights, name: &str, _: i64) -> Box<dyn Body> {
         Box::new(self.layers(weights, name))
+    }
+
+    fn can_be_replayed(&self) -> bool {
+        true
     }
 
     fn has_dropout(&self) -> bool {
@@ -90,28 +95,39 @@ struct Layers {
     first: Linear,
     second: Linear,
     dense: Linear,
+    queued: bool,
 }
 
 impl Layers {
-    /// `[kept, all channels]` of one row, with zeros after the last block of a small graph.
-    fn pool(&self, row: &Tensor) -> Tensor {
-        let blocks = row.view([-1, ATTRIBUTES + 2]);
-        let count = blocks.select(1, 0).count_nonzero(None).int64_value(&[]);
-        // A file without code is one block without instructions.
-        let (blocks, kind) = (blocks.narrow(0, 0, count.max(1)), self.dense.weight.kind());
-        let successors = blocks.narrow(1, ATTRIBUTES, 2).to_kind(Kind::Int64);
-        let share = (successors.gt(0).sum_dim_intlist(1, true, Kind::Float) + 1.0).reciprocal().to_kind(kind);
-        let mut maps = vec![blocks.narrow(1, 0, ATTRIBUTES).to_kind(kind)];
+    /// `[graphs, blocks, values]` to `[graphs, kept, all channels]`, with zeros after the last block of a small graph.
+    fn pool(&self, graphs: &Tensor) -> Tensor {
+        let (kind, kept) = (self.dense.weight.kind(), self.settings.kept);
+        let successors = graphs.narrow(2, ATTRIBUTES, 2).to_kind(Kind::Int64);
+        let share = (successors.gt(0).sum_dim_intlist(2, true, Kind::Float) + 1.0).reciprocal().to_kind(kind);
+        let mut maps = vec![graphs.narrow(2, 0, ATTRIBUTES).to_kind(kind)];
         for (index, layer) in self.graph.iter().enumerate() {
             let own = layer.forward(&maps[index]);
             // Successors count from 1, so a first row of zeros stands for none.
             let (padded, size) = (own.constant_pad_nd([0, 0, 1, 0]), own.size());
-            let of = |slot: i64| padded.gather(0, &successors.narrow(1, slot, 1).expand(&size, false), false);
+            let of = |slot: i64| padded.gather(1, &successors.narrow(2, slot, 1).expand(&size, false), false);
             maps.push(((of(0) + of(1) + own) * &share).tanh());
         }
-        let maps = Tensor::cat(&maps[1..], 1);
-        let order = maps.detach().select(1, -1).argsort_stable(true, 0, true).slice(0, 0, self.settings.kept, 1);
-        maps.index_select(0, &order).constant_pad_nd([0, 0, 0, self.settings.kept - order.size()[0]])
+        // A file without code is one block without instructions.
+        let padding = graphs.narrow(2, 0, 1).eq(0);
+        let _ = padding.narrow(1, 0, 1).zero_();
+        let maps = Tensor::cat(&maps[1..], 2).masked_fill(&padding, 0);
+        let keys = maps.detach().narrow(2, -1, 1).masked_fill(&padding, -2);
+        let order = keys.argsort_stable(true, 1, true).slice(1, 0, kept, 1).expand([-1, -1, maps.size()[2]], false);
+        maps.gather(1, &order, false).constant_pad_nd([0, 0, 0, kept - order.size()[1]])
+    }
+
+    /// The same, graph by graph, without any work on padding.
+    fn pool_each(&self, graphs: &Tensor) -> Tensor {
+        let of = |graph: &Tensor| {
+            let count = graph.select(2, 0).count_nonzero(None).int64_value(&[]);
+            self.pool(&graph.narrow(1, 0, count.max(1)))
+        };
+        Tensor::cat(&Vec::from_iter(graphs.split(1, 0).iter().map(of)), 0)
     }
 }
 
@@ -121,7 +137,8 @@ impl Body for Layers {
     }
 
     fn embed(&self, x: &Tensor, pass: &mut Pass) -> Tensor {
-        let pooled = Tensor::stack(&x.unbind(0).iter().map(|row| self.pool(row)).collect::<Vec<_>>(), 0);
+        let graphs = x.view([x.size()[0], -1, ATTRIBUTES + 2]);
+        let pooled = if self.queued { self.pool(&graphs) } else { self.pool_each(&graphs) };
         let halved = self.first.forward(&pooled).relu().unfold(1, 2, 2).amax(-1, false);
         let maps = self.second.forward(&halved.unfold(1, KERNEL, 1).flatten(2, 3)).relu();
         self.dense.forward(&pass.dropout(maps.flatten(1, -1), self.settings.dropout as f32)).relu_()
@@ -130,15 +147,17 @@ impl Body for Layers {
 
 #[test]
 fn pooling_follows_the_formula_on_a_dense_adjacency_matrix() {
-    let mut weights = Weights::new(tch::Device::Cpu, Kind::Float, kinless_core::Seed(0));
+    let mut weights = Weights::new(crate::device::Placement::CPU, kinless_core::Seed(0));
     let layers = Dgcnn { channels: vec![4, 1], kept: 10, ..Dgcnn::default() }.layers(&mut weights, "net");
     let attributes = Tensor::linspace(1, 40, 3 * ATTRIBUTES, tch::kind::FLOAT_CPU).sin().abs().view([3, -1]);
     let successors = Tensor::from_slice2(&[[2_f32, 3.], [0., 1.], [0., 0.]]);
-    let row = Tensor::cat(&[&attributes, &successors], 1).constant_pad_nd([0, 0, 0, 5]).view(-1);
+    let row = Tensor::cat(&[&attributes, &successors], 1).constant_pad_nd([0, 0, 0, 5]).unsqueeze(0);
 
     let means = Tensor::from_slice2(&[[1_f32 / 3.; 3], [0.5, 0.5, 0.], [0., 0., 1.]]);
     let first = means.matmul(&layers.graph[0].forward(&attributes)).tanh();
     let second = means.matmul(&layers.graph[1].forward(&first)).tanh();
     let sorted = Tensor::cat(&[&first, &second], 1).index_select(0, &second.view(-1).argsort(0, true));
-    assert!(layers.pool(&row).allclose(&sorted.constant_pad_nd([0, 0, 0, 7]), 1e-5, 1e-6, false));
+    for pooled in [layers.pool(&row), layers.pool_each(&row)] {
+        assert!(pooled.get(0).allclose(&sorted.constant_pad_nd([0, 0, 0, 7]), 1e-5, 1e-6, false));
+    }
 }

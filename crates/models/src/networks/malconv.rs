@@ -14,8 +14,9 @@ use crate::{Init, Linear, Pass, Weights};
 
 /// The byte values, and padding.
 const SYMBOLS: i64 = 257;
-/// Bytes embedded at once while the winners are sought.
+/// Bytes embedded at once while the winners are sought, on the CPU and on a GPU.
 const PIECE: i64 = 1 << 17;
+const QUEUED_PIECE: i64 = 1 << 23;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -55,11 +56,13 @@ impl MalConv {
     fn layers(&self, weights: &mut Weights, name: &str) -> Layers {
         let span = self.window * self.embedding;
         Layers {
-            table: weights.weight(&format!("{name}.embedding.weight"), &[SYMBOLS, self.embedding], Init::FanIn(1)),
+            // Millions of small gradients add up in each row, which bf16 would lose.
+            table: weights.exact(&format!("{name}.embedding.weight"), &[SYMBOLS, self.embedding], Init::FanIn(1)),
             kernels: weights.weight(&format!("{name}.conv.weight"), &[self.filters, 2, span], Init::FanIn(span)),
             bias: weights.weight(&format!("{name}.conv.bias"), &[self.filters, 1, 2], Init::FanIn(span)),
             dense: Linear::new(weights, &format!("{name}.dense"), self.filters, self.hidden),
             settings: self.clone(),
+            queued: weights.is_queued(),
         }
     }
 }
@@ -67,6 +70,10 @@ impl MalConv {
 impl Network for MalConv {
     fn body(&self, weights: &mut Weights, name: &str, _: i64) -> Box<dyn Body> {
         Box::new(self.layers(weights, name))
+    }
+
+    fn can_be_replayed(&self) -> bool {
+        true
     }
 
     fn has_dropout(&self) -> bool {
@@ -89,23 +96,33 @@ struct Layers {
     kernels: Tensor,
     bias: Tensor,
     dense: Linear,
+    queued: bool,
 }
 
 impl Layers {
-    /// `[filters, window]`: the symbols of each filter's best window in `row`.
-    fn winners(&self, row: &Tensor) -> Tensor {
-        let MalConv { embedding, filters, window, .. } = self.settings;
-        // The windows past the file's end are all alike, so one of them is enough.
-        let length = row.size()[0].min(row.count_nonzero(None).int64_value(&[]) + 2 * window - 1);
-        let symbols = row.narrow(0, 0, length).to_kind(Kind::Int64);
-        let windows = symbols.constant_pad_nd([0, (-length).rem_euclid(window)]).view([-1, window]);
+    /// `[filters, rows, window]`: the symbols of each filter's best window in each of `rows`.
+    fn winners(&self, rows: &Tensor, piece: i64) -> Tensor {
+        let (MalConv { embedding, filters, window, .. }, count) = (self.settings.clone(), rows.size()[0]);
+        let windows = rows.constant_pad_nd([0, (-rows.size()[1]).rem_euclid(window)]).view([-1, window]);
+        let table = self.table.to_kind(self.kernels.kind());
         let score = |piece: &Tensor| {
-            let embedded = self.table.index_select(0, &piece.view(-1)).view([-1, window * embedding]);
+            let embedded = table.index_select(0, &piece.view(-1).to_kind(Kind::Int)).view([-1, window * embedding]);
             let both = embedded.linear(&self.kernels.flatten(0, 1), Some(self.bias.view(-1))).view([-1, filters, 2]);
             both.select(2, 0) * both.select(2, 1).contiguous().sigmoid()
         };
-        let scores: Vec<Tensor> = windows.split(PIECE / window, 0).iter().map(score).collect();
-        windows.index_select(0, &Tensor::cat(&scores, 0).argmax(0, false))
+        let scores: Vec<Tensor> = windows.split(piece / window, 0).iter().map(score).collect();
+        let best = Tensor::cat(&scores, 0).view([count, -1, filters]).argmax(1, true).transpose(1, 2);
+        let symbols = windows.view([count, -1, window]).gather(1, &best.expand([-1, -1, window], false), false);
+        symbols.transpose(0, 1).contiguous().to_kind(Kind::Int64)
+    }
+
+    /// The same, row by row. The windows past a file's end are all alike, so one of them is enough.
+    fn winners_within_files(&self, rows: &Tensor) -> Tensor {
+        let of = |row: &Tensor| {
+            let length = row.count_nonzero(None).int64_value(&[]) + 2 * self.settings.window - 1;
+            self.winners(&row.slice(1, 0, length, 1), PIECE)
+        };
+        Tensor::cat(&Vec::from_iter(rows.split(1, 0).iter().map(of)), 1)
     }
 }
 
@@ -116,9 +133,10 @@ impl Body for Layers {
 
     fn embed(&self, x: &Tensor, _: &mut Pass) -> Tensor {
         let MalConv { embedding, filters, window, .. } = self.settings;
-        let winners: Vec<Tensor> = tch::no_grad(|| x.unbind(0).iter().map(|row| self.winners(row)).collect());
-        let symbols = Tensor::stack(&winners, 1).view([-1, 1]).expand([-1, embedding], false);
-        let embedded = self.table.gather(0, &symbols, false).view([filters, -1, window * embedding]);
+        let winners =
+            tch::no_grad(|| if self.queued { self.winners(x, QUEUED_PIECE) } else { self.winners_within_files(x) });
+        let embedded = self.table.gather(0, &winners.view([-1, 1]).expand([-1, embedding], false), false);
+        let embedded = embedded.to_kind(self.kernels.kind()).view([filters, -1, window * embedding]);
         let best = (embedded.bmm(&self.kernels.transpose(1, 2)) + &self.bias).glu(2).squeeze_dim(2);
         self.dense.forward(&best.tr()).relu_()
     }
@@ -127,7 +145,7 @@ impl Body for Layers {
 #[test]
 fn the_winners_give_the_values_and_gradients_of_the_whole_convolution() {
     use rand::RngExt;
-    let mut weights = Weights::new(tch::Device::Cpu, Kind::Float, kinless_core::Seed(0));
+    let mut weights = Weights::new(crate::device::Placement::CPU, kinless_core::Seed(0));
     let layers = MalConv { embedding: 3, filters: 16, window: 1000, hidden: 8 }.layers(&mut weights, "net");
     let trained: Vec<Tensor> = weights.trained.iter().map(|(_, weight)| weight.set_requires_grad(true)).collect();
     let mut rng = kinless_core::Seed(1).rng();

@@ -43,6 +43,10 @@ impl Objective for Crossover {
         true
     }
 
+    fn can_be_replayed(&self) -> bool {
+        true
+    }
+
     fn start(&self, _: &mut Setup) -> Box<dyn Loss> {
         Box::new(self.clone())
     }

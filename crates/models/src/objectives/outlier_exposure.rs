@@ -41,6 +41,10 @@ impl Objective for OutlierExposure {
         true
     }
 
+    fn can_be_replayed(&self) -> bool {
+        true
+    }
+
     fn start(&self, _: &mut Setup) -> Box<dyn Loss> {
         Box::new(self.clone())
     }

@@ -47,6 +47,7 @@ kinless_core::builds_itself!(VirtualOutliers as dyn Objective);
 
 impl Objective for VirtualOutliers {
     fn start(&self, setup: &mut Setup) -> Box<dyn Loss> {
+        crate::device::load_linear_algebra(setup.inputs.device());
         let (families, width) = (setup.families, setup.embedding);
         Box::new(Gaussians {
             settings: self.clone(),

@@ -21,6 +21,8 @@ use crate::{Linear, Noise, Pass, Weights};
 
 /// The deviation of each entry of a random affine map: 5% of zoom, and about 3 degrees of turn and shear.
 const DISTORTION: f64 = 0.05;
+/// Where red, green and blue peak in the jet colour map, in quarters of the grey scale.
+const JET: [f32; 3] = [3.0, 2.0, 1.0];
 
 pub(super) fn register(registry: Registry) -> Registry {
     registry.with::<dyn Network, Vision<0>>().with::<dyn Network, Vision<1>>().with::<dyn Network, Vision<2>>()
@@ -83,8 +85,14 @@ impl<const INDEX: usize> Network for Vision<INDEX> {
             dense.push(Linear::new(weights, &format!("{name}.classifier.{}", 3 * index), width, units));
             width = units;
         }
-        let painter = Painter { side, least_side, colours, colour: self.colour, augment: self.augment };
+        let ([mean, deviation], peaks) =
+            (colours.map(|it| weights.constant(&it)), self.colour.then(|| weights.constant(&JET)));
+        let painter = Painter { side, least_side, mean, deviation, peaks, augment: self.augment };
         Box::new(Layers { painter, convolutions, dense, dropout: self.dropout as f32, width })
+    }
+
+    fn can_be_replayed(&self) -> bool {
+        true
     }
 
     fn has_dropout(&self) -> bool {
@@ -108,8 +116,11 @@ impl<const INDEX: usize> Network for Vision<INDEX> {
 struct Painter {
     side: i64,
     least_side: i64,
-    colours: [[f32; 3]; 2],
-    colour: bool,
+    /// Of red, green and blue.
+    mean: Tensor,
+    deviation: Tensor,
+    /// [`JET`], if the image is coloured.
+    peaks: Option<Tensor>,
     augment: bool,
 }
 
@@ -124,14 +135,12 @@ impl Painter {
         if let (true, Pass::Train(noise)) = (self.augment, pass) {
             grey = distort(&grey, noise);
         }
-        let per_colour = |values: [f32; 3]| Tensor::from_slice(&values).to_device(rows.device());
         let mut pixels = grey.squeeze_dim(1).unsqueeze(-1);
-        if self.colour {
+        if let Some(peaks) = &self.peaks {
             // Blue, green and red each rise, hold and fall in turn.
-            pixels = (-(pixels * 4.0 - per_colour([3.0, 2.0, 1.0])).abs() + 1.5).clamp(0.0, 1.0);
+            pixels = (-(pixels * 4.0 - peaks).abs() + 1.5).clamp(0.0, 1.0);
         }
-        let [mean, deviation] = self.colours.map(per_colour);
-        ((pixels - mean) / deviation).to_kind(rows.kind()).contiguous().permute([0, 3, 1, 2])
+        ((pixels - &self.mean) / &self.deviation).to_kind(rows.kind()).contiguous().permute([0, 3, 1, 2])
     }
 }
 

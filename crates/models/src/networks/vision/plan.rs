@@ -75,7 +75,25 @@ impl Builder<'_> {
                 let bias = bias
                     .then(|| self.weights.weight(&format!("{prefix}.{name}.bias"), &[channels], Init::Constant(0.0)));
                 *shape = Shape { channels, side: shrunk(high, stride, padding[0]) };
-                Box::new(move |x, _| x.conv2d(&weight.permute([0, 3, 1, 2]), bias.as_ref(), stride, padding, 1, 1))
+                Box::new(move |x, _| {
+                    // Plain conv2d lets cuDNN round f32 to TF32, and then scores would differ from the CPU's.
+                    let (transposed, benchmark, deterministic, cudnn, tf32) = (false, false, false, true, false);
+                    let (kernels, bias) = (&weight.permute([0, 3, 1, 2]), bias.as_ref());
+                    x.internal_convolution(
+                        kernels,
+                        bias,
+                        [stride; 2],
+                        padding,
+                        [1; 2],
+                        transposed,
+                        [0; 2],
+                        1,
+                        benchmark,
+                        deterministic,
+                        cudnn,
+                        tf32,
+                    )
+                })
             }
             Plan::Norm { ref name, epsilon, scale } => {
                 let (size, named) = ([shape.channels], |part: &str| format!("{prefix}.{name}.{part}"));
@@ -92,7 +110,8 @@ impl Builder<'_> {
                 shape.side = shrunk(size, stride, padding);
                 Box::new(move |x, _| x.max_pool2d(size, stride, padding, 1, false))
             }
-            Plan::Blur => Box::new(|x, _| x.avg_pool2d(3, 1, 1, false, true, None)),
+            // With padding of its own, this pooling has wrong gradients on CUDA when channels come last (PyTorch 2.11).
+            Plan::Blur => Box::new(|x, _| x.constant_pad_nd([1; 4]).avg_pool2d(3, 1, 0, false, true, None)),
             Plan::Mean => {
                 shape.side = 1;
                 Box::new(|x, _| x.adaptive_avg_pool2d([1, 1]))

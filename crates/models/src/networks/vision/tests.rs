@@ -5,13 +5,15 @@ use tch::nn::{ModuleT, VarStore};
 use tch::{Device, vision};
 
 use super::*;
+use crate::device::Placement;
 use crate::weights::{Named, from_safetensors, to_safetensors};
 use crate::{Net, pretrained};
 
 /// The embedding of `[rows, side²]` grey levels under the weights in `file`.
 fn embedding(network: &str, file: &Path, grey: &Tensor) -> Result<Tensor> {
     let network: Part<dyn Network> = register(Registry::default()).build(&mut Choice(network.parse().unwrap()))?;
-    let mut weights = Weights::new(crate::device::of(&kinless_core::Unattended), Kind::Float, Seed(0));
+    let _entered = crate::device::enter(Device::Cpu)?;
+    let mut weights = Weights::new(Placement::CPU, Seed(0));
     let net = Net::new(&*network, &mut weights, "net", grey.size()[1], 2);
     pretrained::load(file, "net", &weights.named())?;
     Ok(net.body.embed(grey, &mut Pass::Score))
@@ -80,7 +82,8 @@ fn imagenet_weights_give_the_embedding_that_pytorch_gives() {
 
 #[test]
 fn the_colour_map_runs_from_blue_through_green_to_red() {
-    let painter = Painter { side: 2, least_side: 2, colours: [[0.0; 3], [1.0; 3]], colour: true, augment: true };
+    let [mean, deviation, peaks] = [[0.0; 3], [1.0; 3], JET].map(|values| Tensor::from_slice(&values));
+    let painter = Painter { side: 2, least_side: 2, mean, deviation, peaks: Some(peaks), augment: true };
     let image = painter.paint(&Tensor::from_slice2(&[[0.0_f32, 0.25, 0.5, 1.0]]), &mut Pass::Score);
     let pixels = crate::arrays::to_vec(&image.permute([0, 2, 3, 1]));
     assert_eq!(pixels, [[0.0, 0.0, 0.5], [0.0, 0.5, 1.0], [0.5, 1.0, 0.5], [0.5, 0.0, 0.0]].as_flattened());

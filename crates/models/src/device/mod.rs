@@ -1,26 +1,37 @@
-//! Which device runs the networks, and in what precision. No other file asks what hardware there is.
+//! Which device runs the networks, and in what precision. No other module asks what hardware there is.
+
+mod gpus;
+mod graph;
+mod libraries;
+mod native;
+mod streams;
 
 use std::cell::Cell;
 use std::fmt::{self, Display};
-use std::path::Path;
 use std::str::FromStr;
+use std::sync::Once;
 
+pub(crate) use gpus::load_linear_algebra;
+pub use gpus::{
+    GpuMemory, cuda_devices, describe_gpu, gpu_memory, is_out_of_memory, release_gpu_memory, try_gpu, visible_gpus,
+};
+pub(crate) use graph::Graph;
 use kinless_core::{Context, Error, Result};
+pub use libraries::{Gpu, libtorch_folder, load_cuda};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tch::{Cuda, Device, Kind};
+pub(crate) use streams::{Mark, enter};
+use tch::{Device, Kind};
 
 /// The LibTorch version that this program was built against.
 pub const LIBTORCH_VERSION: &str = env!("KINLESS_LIBTORCH_VERSION");
-/// The folder that it was built against.
-pub const LIBTORCH_FOLDER: &str = env!("KINLESS_LIBTORCH_LIB");
 
 /// What the user asks for: `auto`, `cpu`, `cuda`, `cuda:N` or `cuda:N,M,...`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 #[schemars(with = "String")]
 pub enum Devices {
-    /// The first GPU if there is one, else the CPU.
+    /// The first GPU that runs a kernel, else the CPU.
     #[default]
     Auto,
     /// The CPU.
@@ -30,18 +41,19 @@ pub enum Devices {
 }
 
 impl Devices {
-    /// Settles `auto`, and refuses GPUs that are not there.
+    /// Settles `auto`, and refuses GPUs that are not there or do not work.
     pub fn resolve(&self) -> Result<Self> {
         match self {
             Self::Cpu => Ok(Self::Cpu),
-            Self::Auto => Ok(cuda_devices().map_or(Self::Cpu, |_| Self::Cuda(vec![0]))),
+            Self::Auto => Ok(gpus::first_working_gpu().map_or(Self::Cpu, |gpu| Self::Cuda(vec![gpu]))),
             Self::Cuda(wanted) => {
-                let count = cuda_devices().map_err(|why| Error::failed(format!("CUDA was asked for, but {why}")))?;
+                let refusal = |why| Error::failed(format!("CUDA was asked for, but {why}"));
+                let count = visible_gpus().map_err(refusal)?;
                 match wanted.iter().find(|&&index| index >= count) {
                     Some(index) => {
                         Err(Error::failed(format!("there is no cuda:{index}; the last GPU is cuda:{}", count - 1)))
                     }
-                    None => Ok(self.clone()),
+                    None => wanted.iter().try_for_each(|&gpu| try_gpu(gpu)).map(|()| self.clone()).map_err(refusal),
                 }
             }
         }
@@ -96,23 +108,6 @@ impl From<Devices> for String {
     }
 }
 
-/// The number of usable GPUs, or why there is none.
-pub fn cuda_devices() -> Result<usize, String> {
-    match Cuda::device_count() {
-        count @ 1.. => Ok(count as usize),
-        _ if !tch::utils::has_cudart() => {
-            Err("this LibTorch has no CUDA support; install a CUDA build and rebuild".into())
-        }
-        _ if !Path::new("/proc/driver/nvidia").exists() && !Path::new("/dev/dxg").exists() => {
-            Err("this machine has no NVIDIA driver loaded".into())
-        }
-        _ => Err(match std::env::var("CUDA_VISIBLE_DEVICES") {
-            Ok(visible) => format!("no GPU is usable with CUDA_VISIBLE_DEVICES={visible:?}"),
-            Err(_) => "the NVIDIA driver shows no GPU, or is older than this LibTorch's CUDA; see nvidia-smi".into(),
-        }),
-    }
-}
-
 /// Whether this CPU multiplies bf16 matrices in hardware.
 pub fn cpu_has_bf16() -> bool {
     #[cfg(target_arch = "x86_64")]
@@ -125,29 +120,61 @@ pub fn cpu_has_bf16() -> bool {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Precision {
-    /// bf16 on a CPU that has it in hardware, else f32.
+    /// bf16 on a CPU or GPU that has it in hardware, else f32.
     Auto,
     F32,
     Bf16,
 }
 
 impl Precision {
-    pub(crate) fn on(self, device: Device) -> Kind {
-        let auto = self == Self::Auto && device == Device::Cpu && cpu_has_bf16();
-        if auto || self == Self::Bf16 { Kind::BFloat16 } else { Kind::Float }
+    pub(crate) fn on(self, device: Device) -> Placement {
+        let has_bf16 = || match device {
+            Device::Cuda(gpu) => describe_gpu(gpu).is_some_and(|gpu| gpu.capability.0 >= 8),
+            _ => cpu_has_bf16(),
+        };
+        let bf16 = self == Self::Bf16 || self == Self::Auto && has_bf16();
+        Placement { device, kind: if bf16 { Kind::BFloat16 } else { Kind::Float }, queued: device.is_cuda() }
     }
 }
 
+/// Where a network runs, and how.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Placement {
+    pub(crate) device: Device,
+    /// The number format of matrix products.
+    pub(crate) kind: Kind,
+    /// Whether to work as a GPU needs it: no step reads a value, and no shape depends on one. Checks set it on the CPU too.
+    pub(crate) queued: bool,
+}
+
+impl Placement {
+    pub(crate) const CPU: Self = Self { device: Device::Cpu, kind: Kind::Float, queued: false };
+}
+
 pub(crate) fn of(context: &dyn Context) -> Device {
-    prepare_thread();
     context.cuda().map_or(Device::Cpu, Device::Cuda)
+}
+
+/// Whether to load LibTorch's CUDA library unasked has been settled.
+static SETTLED: Once = Once::new();
+
+/// Promises that this process will ask for a GPU before it runs any network, or never. Work on the CPU then does
+/// without LibTorch's CUDA library. Otherwise the first network loads it wherever there is a driver, as it cannot be added later.
+pub fn load_cuda_only_when_asked() {
+    SETTLED.call_once(|| {});
 }
 
 /// Keeps LibTorch to the calling thread. Trials and blocks run side by side instead, which is faster
 /// for small networks and makes results independent of the number of threads.
-pub(crate) fn prepare_thread() {
+fn prepare_thread() {
     thread_local!(static PREPARED: Cell<bool> = const { Cell::new(false) });
     if !PREPARED.replace(true) {
-        tch::set_num_threads(1);
+        // Asking for a GPU gives the reason of a failure.
+        SETTLED.call_once(|| drop(libraries::Driver::open().and_then(|_| load_cuda())));
+        // The first call applies LibTorch's default to this thread. Setting that default would reach other threads too.
+        tch::get_num_threads();
+        native::omp_set_num_threads(1);
+        #[cfg(target_arch = "x86_64")]
+        native::MKL_Set_Num_Threads_Local(1);
     }
 }
