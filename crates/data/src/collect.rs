@@ -1,6 +1,6 @@
 //! Gathers batches into one table, holding each value once.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,12 +9,12 @@ use kinless_core::{
     ViewSchema,
 };
 
+use crate::feature_set;
+use crate::ids::{self, Index};
+use crate::limits::check_size;
 use crate::ordered::Sink;
 use crate::rows::{Failure, Rows, Sample, add, leave_out, matrix, thin};
 use crate::text::quote;
-
-/// The most rows in a dataset.
-const MAX_ROWS: usize = 100_000_000;
 
 /// All rows so far.
 #[derive(Default)]
@@ -130,9 +130,7 @@ impl Table {
         if rows.samples.is_empty() {
             return Ok(());
         }
-        if self.samples.len() + rows.samples.len() > MAX_ROWS {
-            return Err(Error::file(path, format!("has more rows than the limit of {MAX_ROWS}")));
-        }
+        check_size(path, (self.samples.len() + rows.samples.len()) as u64, self.stores.iter().map(Store::width).sum())?;
         self.samples.extend(rows.samples);
         let mut views = self.stores.iter_mut().zip(rows.inputs.into_views());
         views.try_for_each(|(store, view)| store.append(path, view.values))
@@ -149,19 +147,21 @@ impl Table {
             return Err(Error::file(path, "only tables of numeric features can be joined"));
         };
         let columns = [own, others].concat();
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         if let Some(name) = columns.iter().find(|&name| !seen.insert(name)) {
             return Err(Error::file(path, format!("an earlier table has a column {} too", quote(name))));
         }
-        let places: HashMap<&str, usize> =
-            other.samples.iter().enumerate().rev().map(|(at, it)| (&*it.id, at)).collect();
-        let partners: Vec<Option<usize>> = self.samples.iter().map(|it| places.get(&*it.id).copied()).collect();
+        check_size(path, self.samples.len() as u64, columns.len())?;
+        let places = Index::of(other.samples.iter().map(|it| (&it.id, &it.aliases)));
+        let partner = |it: &Sample| places.find([&it.id].into_iter().chain(&it.aliases));
+        let partners: Vec<Option<usize>> = self.samples.iter().map(partner).collect();
         self.retain(&partners.iter().map(Option::is_some).collect::<Vec<_>>());
         if self.samples.is_empty() {
             return Err(Error::file(path, "has no id in common with the tables before it"));
         }
-        let matched: std::collections::HashSet<usize> = partners.iter().flatten().copied().collect();
-        let dropped = partners.len() - self.samples.len() + places.len() - matched.len();
+        let matched: HashSet<usize> = partners.iter().flatten().copied().collect();
+        let distinct = other.samples.iter().map(|it| ids::key(&it.id)).collect::<HashSet<_>>().len();
+        let dropped = partners.len() - self.samples.len() + distinct.saturating_sub(matched.len());
 
         let (store, joined) = (&mut self.stores[0], &other.stores[0]);
         let (left, right, width) = (store.width(), joined.width(), columns.len());
@@ -178,6 +178,22 @@ impl Table {
         self.failures.append(&mut other.failures);
         leave_out(&mut self.intake, "not in every joined table", dropped);
         Ok(())
+    }
+
+    /// The columns and values of the main view, if it is a matrix that no extractor made.
+    pub fn own_columns(&self) -> Option<(&[String], &[f32])> {
+        let store = self.stores.first().filter(|store| store.schema.version.is_none())?;
+        Some((self.columns()?, &store.values))
+    }
+
+    /// Keeps the columns of the main view that are marked, in place.
+    pub fn retain_columns(&mut self, keep: &[bool]) {
+        let mut columns = self.columns().expect("it is a matrix").to_vec();
+        thin(&mut columns, keep);
+        let (store, mut marks, features) = (&mut self.stores[0], keep.iter().cycle(), feature_set(columns));
+        store.values.retain(|_| marks.next() == Some(&true));
+        store.schema =
+            ViewSchema { kind: ViewKind::Matrix, version: features.version.clone(), features: Some(features) };
     }
 
     /// Keeps the rows that are marked, in place.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use kinless_core::{Error, Result};
 
 use crate::DataSettings;
+use crate::ids::Hash;
 use crate::rows::Sample;
 use crate::text::{is_missing, quote};
 
@@ -12,6 +13,8 @@ use crate::text::{is_missing, quote};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Field {
     Id,
+    /// A further hash.
+    Alias,
     Family,
     FirstSeen,
     Group,
@@ -19,11 +22,22 @@ pub enum Field {
     Path,
     Opcodes,
     Text,
+    /// One token a line.
+    Tokens,
 }
 
 impl Field {
-    const ALL: [Self; 8] =
-        [Self::Id, Self::Family, Self::FirstSeen, Self::Group, Self::Period, Self::Path, Self::Opcodes, Self::Text];
+    const ALL: [Self; 9] = [
+        Self::Id,
+        Self::Family,
+        Self::FirstSeen,
+        Self::Group,
+        Self::Period,
+        Self::Path,
+        Self::Opcodes,
+        Self::Text,
+        Self::Tokens,
+    ];
 
     /// The name under which it is written.
     pub fn name(self) -> &'static str {
@@ -33,15 +47,34 @@ impl Field {
     /// The names that it goes by unless the user chooses one, best first.
     fn names(self) -> &'static [&'static str] {
         match self {
-            Self::Id => &["id", "sha256", "sha1", "md5"],
+            Self::Id => &["id", "sha256", "sha1", "md5", "sha256_hash", "sha1_hash", "md5_hash"],
             Self::Family => &["family"],
             Self::FirstSeen => &["first_seen"],
             Self::Group => &["group"],
-            Self::Period => &[],
+            Self::Alias | Self::Period => &[],
             Self::Path => &["path"],
             Self::Opcodes => &["opcodes"],
             Self::Text => &["text"],
+            Self::Tokens => &["token_set"],
         }
+    }
+
+    /// Whether `name` is only its name when the column holds text. A count called `opcodes` is a feature.
+    pub fn needs_text(name: &str) -> bool {
+        [Self::Path, Self::Opcodes, Self::Text, Self::Tokens].iter().any(|field| field.name() == name)
+    }
+
+    /// Why its column is no feature; `None` if it is the input itself.
+    pub fn purpose(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Id | Self::Alias => "it names the sample",
+            Self::Family => "it is the label",
+            Self::FirstSeen => "it is the date",
+            Self::Group => "it is the group",
+            Self::Period => "it is the period",
+            Self::Path => "it is the file's path",
+            Self::Opcodes | Self::Text | Self::Tokens => return None,
+        })
     }
 
     /// The key and value of the setting that chose its column.
@@ -63,12 +96,13 @@ impl Field {
         match self {
             Self::Id if text.is_empty() => return Err("the id is empty".into()),
             Self::Id => sample.id = text.into(),
-            Self::Family => sample.family = given(),
+            Self::Alias => sample.aliases.extend(Hash::of(text).map(|_| text.into())),
+            Self::Family => sample.family = (!text.is_empty()).then(|| text.into()),
             Self::FirstSeen => sample.first_seen = given(),
             Self::Group => sample.group = given(),
             Self::Path => sample.path = given().map(PathBuf::from),
             Self::Period => sample.later = given().map(|text| is_later(&text)).transpose()?,
-            Self::Opcodes | Self::Text => {}
+            Self::Opcodes | Self::Text | Self::Tokens => {}
         }
         Ok(())
     }
@@ -107,13 +141,18 @@ pub fn fields(names: &[String], settings: &DataSettings) -> Vec<(Field, usize)> 
         let chosen = field.chosen(settings).and_then(|(_, name)| place(&canonical(name)));
         chosen.or_else(|| field.names().iter().filter(|name| !ignored(name)).find_map(|name| place(name)))
     };
-    Field::ALL.into_iter().filter_map(|field| Some((field, find(field)?))).collect()
+    let mut fields: Vec<_> = Field::ALL.into_iter().filter_map(|field| Some((field, find(field)?))).collect();
+    let hashes = Field::Id.names().iter().filter(|name| !ignored(name)).filter_map(|name| place(name));
+    let aliases: Vec<usize> = hashes.filter(|&column| fields.iter().all(|it| it.1 != column)).collect();
+    fields.extend(aliases.into_iter().map(|column| (Field::Alias, column)));
+    fields
 }
 
 /// Refuses a column that the settings name and that `names` lacks.
 pub fn require_chosen(names: &[String], settings: &DataSettings) -> Result<()> {
     let ignored = settings.ignore_columns.iter().map(|name| ("ignore_columns", name.as_str()));
-    for (key, chosen) in Field::ALL.into_iter().filter_map(|field| field.chosen(settings)).chain(ignored) {
+    let kept = settings.keep_columns.iter().map(|name| ("keep_columns", name.as_str()));
+    for (key, chosen) in Field::ALL.into_iter().filter_map(|field| field.chosen(settings)).chain(ignored).chain(kept) {
         if !names.iter().any(|name| canonical(name) == canonical(chosen)) {
             let message = kinless_core::settings::not_one_of("column", chosen, names.iter().map(String::as_str));
             return Err(Error::settings(message).under(key));

@@ -7,32 +7,8 @@ use kinless_core::{Error, Intake, Result, Values};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::rows::{BENIGN, Rows, Sample, leave_out};
-use crate::text::{class_name, quote};
-use crate::{Benign, DataSettings};
-
-/// The reason for leaving out a row without a label.
-pub const NO_FAMILY: &str = "no family";
-
-/// Names the families as `classes` says, and marks the rows that have a label to keep.
-pub fn label(samples: &mut [Sample], settings: &DataSettings, intake: &mut Intake) -> Vec<bool> {
-    let classes = &settings.classes;
-    let keep = |sample: &mut Sample| {
-        let label = sample.family.as_deref().unwrap_or_default();
-        let plain = class_name(label);
-        let name = classes.get(label).or_else(|| classes.get(plain)).map_or(plain, String::as_str);
-        let name = if name.eq_ignore_ascii_case(BENIGN) { BENIGN } else { name };
-        let reason = match name {
-            "" => Some(NO_FAMILY),
-            BENIGN if settings.benign == Benign::LeaveOut => Some(BENIGN),
-            _ => None,
-        };
-        if name != label {
-            sample.family = Some(name.to_owned());
-        }
-        reason.inspect(|reason| leave_out(intake, reason, 1)).is_none()
-    };
-    samples.iter_mut().map(keep).collect()
-}
+use crate::text::{composed, quote};
+use crate::{DataSettings, ids};
 
 /// Leaves out the opcode sequences that are shorter than `min_opcodes`.
 pub fn drop_short(rows: &mut Rows, settings: &DataSettings) {
@@ -49,8 +25,10 @@ pub fn drop_short(rows: &mut Rows, settings: &DataSettings) {
 pub fn choose(samples: &mut [Sample], settings: &DataSettings, intake: &mut Intake) -> Result<Vec<bool>> {
     let mut keep = vec![true; samples.len()];
     let mut firsts = HashMap::with_capacity(samples.len());
-    let rows = samples.iter().enumerate().map(|(row, sample)| (*firsts.entry(&sample.id).or_insert(row), row));
+    let rows =
+        samples.iter().enumerate().map(|(row, sample)| (*firsts.entry(ids::key(&sample.id)).or_insert(row), row));
     let repeats: Vec<(usize, usize)> = rows.filter(|(first, row)| first != row).collect();
+    drop(firsts);
     let mut torn = Vec::new();
     intake.merged_ids += repeats.len();
     for (first, row) in repeats {
@@ -74,12 +52,14 @@ pub fn choose(samples: &mut [Sample], settings: &DataSettings, intake: &mut Inta
     for (row, sample) in samples.iter().enumerate() {
         members.entry(sample.family.as_deref()).or_default().push(row);
     }
-    if let Some(name) = settings.families.iter().find(|name| !members.contains_key(&Some(name.as_str()))) {
+    let wanted: Vec<_> = settings.families.iter().map(|name| composed(name)).collect();
+    if let Some(name) = wanted.iter().find(|name| !members.contains_key(&Some(name))) {
         return Err(Error::settings(not_one_of("family", name, members.keys().flatten().copied())).under("families"));
     }
+    let all_apart = members.len() >= 20 && 10 * members.len() > 9 * samples.len();
     let alike = spelt_alike(&members);
     for (family, mut rows) in members {
-        let listed = |name| settings.families.is_empty() || settings.families.iter().any(|it| it == name);
+        let listed = |name| wanted.is_empty() || wanted.iter().any(|it| it == name);
         match family {
             None | Some(BENIGN) => {}
             Some(name) if !listed(name) => leave_out(&rows, "not among `families`"),
@@ -92,6 +72,8 @@ pub fn choose(samples: &mut [Sample], settings: &DataSettings, intake: &mut Inta
         }
     }
     intake.flagged.extend(alike);
+    let advice = "if a label holds more than the family, `family_pattern` can find the family in it";
+    intake.notes.extend(all_apart.then(|| format!("nearly every row has a family of its own; {advice}")));
     Ok(keep)
 }
 

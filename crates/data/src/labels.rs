@@ -1,24 +1,34 @@
 //! A label file: families, dates, groups and periods that stand apart from the samples.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use kinless_core::{Error, Result};
 
 use crate::DataSettings;
 use crate::columns::{Field, canonical, fields, is_reserved, require_chosen};
-use crate::ids::{Hash, Index};
+use crate::ids::{Hash, Index, hashes_in};
+use crate::naming::is_label;
 use crate::rows::Sample;
 use crate::text::dates::Dates;
 use crate::text::{Sheet, quote, read_cell};
 
-/// What label files call their columns when they do not say `id` or `family`.
-const OTHER_NAMES: [(Field, &[&str]); 2] = [
-    (
-        Field::Id,
-        &["sha256_hash", "sha_256", "malware_sha_256", "sha", "hash", "file", "filename", "file_name", "name", "path"],
-    ),
+/// What label files call their columns when they do not say `id`, `family` or `first_seen`.
+const OTHER_NAMES: [(Field, &[&str]); 3] = [
+    (Field::Id, &["sha_256", "malware_sha_256", "sha", "hash", "file", "filename", "file_name", "name", "path"]),
     (Field::Family, &["class", "signature", "avclass", "label"]),
+    (Field::FirstSeen, &["first_seen_utc", "appeared"]),
 ];
+
+/// The columns of a file without a header: hashes and families, as AVClass writes them, or families alone.
+fn name_columns(first: &[String]) -> Option<&'static [&'static str]> {
+    match first.iter().map(|cell| hashes_in(cell).next().is_some()).collect::<Vec<_>>()[..] {
+        [false] => Some(&["family"]),
+        [true, _] => Some(&["id", "family"]),
+        [false, true] => Some(&["family", "id"]),
+        _ => None,
+    }
+}
 
 /// The rows of a label file.
 pub struct Labels {
@@ -38,7 +48,7 @@ impl Labels {
         let Some(named) = &settings.labels else { return Ok(None) };
         let path = settings.locate("labels", named)?;
         let other = |name: &str| OTHER_NAMES.iter().any(|(_, names)| names.contains(&canonical(name).as_str()));
-        let sheet = Sheet::open(&path, |name| is_reserved(name, settings) || other(name))?;
+        let sheet = Sheet::open_or_name(&path, |name| is_reserved(name, settings) || other(name), name_columns)?;
         let header = sheet.dialect.header.clone();
         let names: Vec<String> = header.iter().map(|name| canonical(name)).collect();
         let mut fields = fields(&names, settings);
@@ -51,23 +61,32 @@ impl Labels {
         // Other chosen columns may stand in the data instead, but the family cannot.
         require_chosen(&header, &DataSettings { family_column: settings.family_column.clone(), ..Default::default() })?;
         if fields.iter().all(|&(field, _)| field != Field::Family) {
-            return Err(Error::file(path, "has no `family` column; name one with `family_column`"));
+            let advice = "name one with `family_column` or, if its first row is a sample, add the header `id,family`";
+            return Err(Error::file(path, format!("has no `family` column; {advice}")));
         }
 
         let (mut rows, mut by_id) = (Vec::<Sample>::new(), Index::default());
         sheet.rows(|record| {
             let mut row = Sample::default();
             for &(field, column) in &fields {
-                // A space between a comma and a quote leaves the quotes in the cell; MalwareBazaar exports so.
-                field.set(&mut row, read_cell(record.get(column).unwrap_or_default())?.trim_matches('"'))?;
+                field.set(&mut row, read_cell(record.get(column).unwrap_or_default())?)?;
             }
             let first = by_id.add(&row.id, rows.len());
-            if !row.id.is_empty() && rows.get(first).is_some_and(|first| first.family != row.family) {
-                return Err(format!("{} stands under another family further up", quote(&row.id)));
+            if let Some(first) = rows.get_mut(first).filter(|_| !row.id.is_empty())
+                && row.family.as_deref().is_some_and(is_label)
+            {
+                if first.family.as_deref().is_some_and(is_label) && first.family != row.family {
+                    return Err(format!("{} stands under another family further up", quote(&row.id)));
+                }
+                first.family.clone_from(&row.family);
             }
+            row.aliases.extend(hashes_in(&row.id).filter(|&hash| hash != row.id).map(String::from));
             rows.push(row);
             Ok(())
         })?;
+        for (place, row) in rows.iter().enumerate() {
+            row.aliases.iter().for_each(|alias| _ = by_id.add(alias, place));
+        }
         let dates =
             Dates::new(settings.date_format.as_deref(), rows.iter().filter_map(|row| row.first_seen.as_deref()));
         for text in rows.iter_mut().filter_map(|row| row.first_seen.as_mut()) {
@@ -82,8 +101,9 @@ impl Labels {
     }
 
     /// The hashes, other than SHA-256, that a file needs in order to be found here.
-    pub fn hashes(&self) -> std::collections::BTreeSet<Hash> {
-        self.rows.iter().filter_map(|row| Hash::of(&row.id)).filter(|&hash| hash != Hash::Sha256).collect()
+    pub fn hashes(&self) -> BTreeSet<Hash> {
+        let best = |row: &Sample| [&row.id].into_iter().chain(&row.aliases).filter_map(|it| Hash::of(it)).max();
+        self.rows.iter().filter_map(best).filter(|&hash| hash != Hash::Sha256).collect()
     }
 
     /// How many rows it has.
@@ -91,7 +111,7 @@ impl Labels {
         self.rows.len()
     }
 
-    /// Labels `sample`, which is found by its id or its file's name, or by its `position` if it has no id.
+    /// Labels `sample`, which is found by any of its names, or by its `position` if it has no id.
     ///
     /// A sample that is not listed has no family, whatever folder it lies in.
     pub fn apply(&self, sample: &mut Sample, position: usize) -> bool {

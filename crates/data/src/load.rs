@@ -1,6 +1,6 @@
 //! From settings to a dataset: read, label, join, filter.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -8,14 +8,16 @@ use std::sync::atomic::AtomicBool;
 use kinless_core::{Dataset, Error, Family, Label, Reads, Result};
 
 use crate::collect::Table;
-use crate::columns::require_chosen;
+use crate::columns::{canonical, require_chosen};
 use crate::labels::Labels;
+use crate::naming::{NO_FAMILY, Naming};
 use crate::readers::{self, Request};
 use crate::rows::{BENIGN, Rows, Sample, losses};
 use crate::settings::require;
+use crate::survey::Survey;
 use crate::text::dates::Dates;
 use crate::text::quote;
-use crate::{DataSettings, filter};
+use crate::{DataSettings, filter, giveaways};
 
 /// Is told how many samples have been read, and how many there are if that is known.
 pub type Progress = Arc<dyn Fn(u64, Option<u64>) + Send + Sync>;
@@ -42,21 +44,24 @@ pub fn load_views(settings: &DataSettings, wishes: &[Reads], options: &LoadOptio
     settings.check()?;
     let path = &settings.path;
     require("path", path)?;
-    let mut joined = settings.join.iter().map(|named| settings.locate("join", named)).collect::<Result<Vec<_>>>()?;
-    let first = if path.is_dir() && !joined.is_empty() { joined.remove(0) } else { path.clone() };
-    let labels = Labels::read(settings)?;
+    let locate = |key, all: &[PathBuf]| all.iter().map(|it| settings.locate(key, it)).collect::<Result<Vec<_>>>();
+    let (mut first, mut joined) = (locate("stack", &settings.stack)?, locate("join", &settings.join)?);
+    if first.is_empty() {
+        first.push(if path.is_dir() && !joined.is_empty() { joined.remove(0) } else { path.clone() });
+    }
+    let (labels, naming) = (Labels::read(settings)?, Naming::new(settings)?);
     let needs_family = labels.is_none() && joined.is_empty();
     let mut request = Request { labels: labels.as_ref(), needs_family, wishes, ..Request::new(settings, options) };
 
     // Rows without a label are most of EMBER, so they go before they take up memory, unless a join may label them.
     let mut table = Table::default();
-    readers::read(std::slice::from_ref(&first), &request, &mut |mut rows| {
+    readers::read(&first, &request, &mut |mut rows| {
         if joined.is_empty() {
-            let keep = filter::label(&mut rows.samples, settings, &mut rows.intake);
+            let keep = naming.label(&mut rows.samples, &mut rows.intake);
             rows.retain(&keep);
             filter::drop_short(&mut rows, settings);
         }
-        table.append(&first, rows)
+        table.append(path, rows)
     })?;
     request.labels = None;
     for path in &joined {
@@ -65,12 +70,14 @@ pub fn load_views(settings: &DataSettings, wishes: &[Reads], options: &LoadOptio
         table.join(path, other)?;
     }
     if !joined.is_empty() {
-        let keep = filter::label(&mut table.samples, settings, &mut table.intake);
+        let keep = naming.label(&mut table.samples, &mut table.intake);
         table.retain(&keep);
     }
-    let mut columns = request.columns.into_inner().expect("no thread fails while it holds the list");
-    columns.extend(labels.into_iter().flat_map(|labels| labels.header));
-    require_chosen(&columns, settings)?;
+    let mut survey = request.survey.into_inner().expect("no thread fails while it holds the survey");
+    survey.names.extend(labels.into_iter().flat_map(|labels| labels.header));
+    require_chosen(&survey.names, settings)?;
+    set_giveaways_aside(&mut table, &mut survey, settings)?;
+    survey.report(&mut table.intake);
 
     table.intake.failures = table.failures.iter().map(ToString::to_string).collect();
     normalise_dates(&mut table.samples, settings)?;
@@ -80,10 +87,40 @@ pub fn load_views(settings: &DataSettings, wishes: &[Reads], options: &LoadOptio
     }
     if table.samples.is_empty() {
         let hint = "; families come from a `family` column, from one subfolder each, or from a `labels` file";
-        let hint = if table.intake.left_out.contains_key(filter::NO_FAMILY) { hint } else { "" };
+        let hint = if table.intake.left_out.contains_key(NO_FAMILY) { hint } else { "" };
         return Err(Error::file(path, format!("holds no labelled samples{}{hint}", losses(&table.intake))));
     }
     Ok(dataset(table.finish()))
+}
+
+/// Drops the columns that give the family away. All labelled rows count, also those that the filters will drop.
+fn set_giveaways_aside(table: &mut Table, survey: &mut Survey, settings: &DataSettings) -> Result<()> {
+    let Some((columns, values)) = table.own_columns().filter(|_| !table.samples.is_empty()) else { return Ok(()) };
+    let mut numbers = HashMap::new();
+    let number = |family| {
+        let next = numbers.len();
+        *numbers.entry(family).or_insert(next)
+    };
+    let families: Vec<usize> = table.samples.iter().map(|sample| &sample.family).map(number).collect();
+    let mut keep = Vec::new();
+    for (name, found) in columns.iter().zip(giveaways::find(values, columns.len(), &families)) {
+        // Where values became equal, the pattern is ours and not the file's.
+        let exempt =
+            || survey.merged.contains(name) || settings.keep_columns.iter().any(|it| canonical(it) == canonical(name));
+        let found = found.filter(|_| !exempt());
+        let advice = "If it is a real feature, list it in `keep_columns`";
+        found.inspect(|why| survey.set_aside(name, format!("{why}. {advice}"), true));
+        keep.push(found.is_none());
+    }
+    if !keep.contains(&true) {
+        let advice = "list those that are real features in `keep_columns`";
+        let why = format!("every column, such as {}, gives the family away; {advice}", quote(&columns[0]));
+        return Err(Error::file(&settings.path, why));
+    }
+    if keep.contains(&false) {
+        table.retain_columns(&keep);
+    }
+    Ok(())
 }
 
 fn normalise_dates(samples: &mut [Sample], settings: &DataSettings) -> Result<()> {

@@ -32,8 +32,7 @@ impl Matching {
             Target::of_width(offered.len()).find_map(|it| Some((it, places.of_all(&it.features().columns).ok()?)));
         // BODMAS and EMBER's own arrays do not name their columns, so it takes the user's word.
         let ember = Target::Vector(VectorKind::Ember);
-        let unnamed = offered.len() == VectorKind::Ember.len()
-            && (0..).zip(offered).all(|(at, name)| *name == FeatureSet::unnamed(at));
+        let unnamed = offered.len() == VectorKind::Ember.len() && are_numbered(offered);
         let known =
             known.or_else(|| (unnamed && matches!(asked, Some(Target::Vector(_)))).then(|| (ember, in_order())));
         match (known, model) {
@@ -65,6 +64,13 @@ impl Matching {
             )),
         }
     }
+}
+
+/// Whether `names` only count their columns, as `f0`, pandas' `0` and R's `V1` do.
+fn are_numbered(names: &[&str]) -> bool {
+    let stem = names[0].trim_end_matches(|it: char| it.is_ascii_digit());
+    let number = |name: &&str| name.strip_prefix(stem)?.parse::<usize>().ok();
+    [0, 1].into_iter().any(|first| names.iter().map(number).eq((first..first + names.len()).map(Some)))
 }
 
 /// What a table with these feature columns holds: an extractor's features if they are just those, in its order.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kinless_core::{Error, FeatureSet, Inputs, Intake, Matrix, SampleFile, Values};
@@ -36,10 +36,13 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// All that another table may list it under, the most exact first.
+    /// All that a label file may list it under, the most exact first.
     pub fn names(&self) -> impl Iterator<Item = Cow<'_, str>> {
         let own = [&self.id].into_iter().chain(&self.aliases).map(Cow::from);
-        own.chain(self.path.iter().flat_map(|path| ids::names_of(path)).map(Cow::from))
+        let is_zip = |path: &&Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("zip"));
+        let files =
+            self.path.iter().flat_map(move |it| [&**it].into_iter().chain(it.ancestors().skip(1).filter(is_zip)));
+        own.chain(ids::hashes_in(&self.id).map(Cow::from)).chain(files.flat_map(ids::names_of).map(Cow::from))
     }
 
     /// Adds its flags to those of `intake`.
@@ -56,6 +59,7 @@ impl Sample {
         ];
         texts.into_iter().filter(|(own, _)| own.is_none()).for_each(|(own, other)| own.clone_from(other));
         self.later = self.later.or(other.later);
+        self.aliases.extend_from_slice(&other.aliases);
     }
 }
 

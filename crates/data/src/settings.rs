@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Features;
 
-/// In `join` and `labels`, the folder that `path` names or lies in.
+/// In `join`, `stack` and `labels`, the folder that `path` names or lies in.
 const DATA_FOLDER: &str = "{data}";
 
 /// Where the samples are, how to read them and which to keep.
@@ -33,12 +33,16 @@ pub struct DataSettings {
     pub min_opcodes: usize,
     /// Tables whose features are put side by side, matched by id. `{data}` stands for the folder of `path`.
     pub join: Vec<PathBuf>,
+    /// Tables with the same columns that are read one after another, in place of all that `path` holds.
+    pub stack: Vec<PathBuf>,
     /// A table that gives each id its family, and perhaps its date, group or period. `{data}` works here too.
     pub labels: Option<PathBuf>,
     /// The column that names each sample, if not `id`.
     pub id_column: Option<String>,
     /// The column that holds the family, if not `family`.
     pub family_column: Option<String>,
+    /// A regular expression that finds the `family`, and perhaps the `group`, within each label.
+    pub family_pattern: Option<String>,
     /// The column that says when a sample was first seen, if not `first_seen`.
     pub date_column: Option<String>,
     /// The column whose equal values stay on one side of a split, if not `group`.
@@ -47,6 +51,8 @@ pub struct DataSettings {
     pub period_column: Option<String>,
     /// Columns that are not features.
     pub ignore_columns: Vec<String>,
+    /// Columns that are features even though they seem to give the family away.
+    pub keep_columns: Vec<String>,
     /// How dates are spelt, such as `%d/%m/%Y`. Needed only where the file leaves doubt.
     pub date_format: Option<String>,
     /// The decimal mark. Needed only where the file leaves doubt.
@@ -62,6 +68,7 @@ pub struct DataSettings {
     /// What to do with rows labelled `benign`.
     pub benign: Benign,
     /// Family names for the labels as they stand in the data, such as `{ 1 = "Ramnit", 0 = "benign" }`.
+    /// A placeholder such as `unknown` is a family only if it is named here.
     pub classes: BTreeMap<String, String>,
 }
 
@@ -107,13 +114,16 @@ impl Default for DataSettings {
             max_opcodes: 1000,
             min_opcodes: 0,
             join: Vec::new(),
+            stack: Vec::new(),
             labels: None,
             id_column: None,
             family_column: None,
+            family_pattern: None,
             date_column: None,
             group_column: None,
             period_column: None,
             ignore_columns: Vec::new(),
+            keep_columns: Vec::new(),
             date_format: None,
             decimal: None,
             missing: Missing::Refuse,
@@ -134,7 +144,7 @@ impl DataSettings {
 
     /// Makes the relative paths start at `base`.
     pub fn resolve(&mut self, base: &Path) {
-        for path in [&mut self.path].into_iter().chain(&mut self.join).chain(&mut self.labels) {
+        for path in [&mut self.path].into_iter().chain(&mut self.join).chain(&mut self.stack).chain(&mut self.labels) {
             if !path.as_os_str().is_empty() && !path.starts_with(DATA_FOLDER) {
                 *path = absolute(base, path);
             }
@@ -145,20 +155,25 @@ impl DataSettings {
     pub fn check(&self) -> Result<()> {
         ensure(!self.path.as_os_str().is_empty(), "path", "given: the file or folder that holds the samples")?;
         self.format.as_deref().map(crate::readers::named).transpose()?;
+        crate::naming::Naming::new(self)?;
         ensure((1..=1024).contains(&self.side), "side", "from 1 to 1024")?;
         ensure(self.max_opcodes > 0, "max_opcodes", "at least 1")?;
         ensure(self.max_family_size != Some(0), "max_family_size", "at least 1")
     }
 
-    /// The file that the setting `key` names, or its gzipped twin.
+    /// The file that the setting `key` names, or else the one beside it whose name differs only in case or by `.gz`.
     pub(crate) fn locate(&self, key: &str, named: &Path) -> Result<PathBuf> {
         let folder = if self.path.is_dir() { &self.path } else { self.path.parent().unwrap_or(&self.path) };
         let path = named.strip_prefix(DATA_FOLDER).map_or_else(|_| named.into(), |rest| folder.join(rest));
-        let mut gzipped = path.clone().into_os_string();
-        gzipped.push(".gz");
+        let wanted = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let is_twin = |other: &PathBuf| {
+            let name = other.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            name.strip_prefix(&wanted).is_some_and(|rest| ["", ".gz"].contains(&rest))
+        };
+        let beside = || Some(path.parent()?.read_dir().ok()?.flatten().map(|entry| entry.path()));
         require(key, &path)
-            .map(|()| path)
-            .or_else(|error| Some(gzipped.into()).filter(|it: &PathBuf| it.exists()).ok_or(error))
+            .map(|()| path.clone())
+            .or_else(|error| beside().and_then(|it| it.filter(is_twin).min()).ok_or(error))
     }
 }
 

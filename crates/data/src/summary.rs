@@ -40,6 +40,29 @@ pub fn summarise(dataset: &Dataset) -> DataSummary {
     }
 }
 
+/// The most feature columns that are listed by name.
+const LISTED: usize = 300;
+
+/// Which of a table's columns are features, and why the others are not, a line each. Those that were set aside for
+/// their values are among the [remarks](kinless_core::Intake::remarks) instead.
+pub fn list_columns(dataset: &Dataset) -> impl Iterator<Item = String> {
+    let names = |names: &[&str]| {
+        let shown = names.iter().take(LISTED).map(|&name| if name.is_empty() { "(no name)" } else { name });
+        let more = (names.len() > LISTED).then(|| format!(" and {} more", names.len() - LISTED));
+        shown.collect::<Vec<_>>().join(", ") + &more.unwrap_or_default()
+    };
+    let own = dataset.inputs.features().filter(|features| features.version.is_none());
+    let features =
+        own.map(|it| format!("features: {}", names(&it.columns.iter().map(String::as_str).collect::<Vec<_>>())));
+    let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for column in dataset.intake.set_aside.iter().filter(|column| !column.by_content) {
+        by_reason.entry(&column.reason).or_default().push(&column.column);
+    }
+    features
+        .into_iter()
+        .chain(by_reason.into_iter().map(move |(why, all)| format!("set aside: {} ({why})", names(&all))))
+}
+
 /// Lists a draw's families and counts its roles.
 pub fn summarise_draw(dataset: &Dataset, draw: &Draw) -> DrawSummary {
     let names = |role| {

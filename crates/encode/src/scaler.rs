@@ -1,6 +1,6 @@
 //! Per-column scaling. Raw features span ten orders of magnitude, so most scalings start with a signed log.
 
-use ndarray::{Array1, Array2, ArrayView1, Zip};
+use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut1, Zip};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 const STANDARD_LIMIT: f32 = 10.0;
 /// Points on each column's distribution under [`Scaling::Rank`].
 const KNOTS: usize = 64;
+
+/// The rows that decide whether a column can take the logarithm.
+const PROBED_ROWS: usize = 1024;
 
 /// How each column is scaled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -27,7 +30,15 @@ pub enum Scaling {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Scaler {
     /// `clamp((log(x) - shift) * factor)`, the log being optional.
-    Linear { log: bool, shift: Array1<f32>, factor: Array1<f32>, limits: (f32, f32) },
+    Linear {
+        log: bool,
+        shift: Array1<f32>,
+        factor: Array1<f32>,
+        limits: (f32, f32),
+        /// The columns that do without the log all the same.
+        #[serde(default)]
+        unlogged: Vec<usize>,
+    },
     /// Per column, distinct values in order with the rank of each.
     Rank(Vec<Vec<(f32, f32)>>),
 }
@@ -36,24 +47,25 @@ impl Scaler {
     /// `raw` is false for values that are already on a log scale.
     pub(crate) fn fit_and_apply(scaling: Scaling, raw: bool, values: &mut Array2<f32>) -> Self {
         let width = values.ncols();
-        let linear = |log, (shift, factor), limits| Self::Linear { log, shift, factor, limits };
+        let linear = |(shift, factor), limits| Self::Linear { log: false, shift, factor, limits, unlogged: Vec::new() };
         let identity = || (Array1::zeros(width), Array1::ones(width));
         let standard = (-STANDARD_LIMIT, STANDARD_LIMIT);
         let scaler = match scaling {
-            Scaling::None => linear(false, identity(), (f32::MIN, f32::MAX)),
+            Scaling::None => linear(identity(), (f32::MIN, f32::MAX)),
             // Standardising flags would blow up the rare ones.
             Scaling::Standard if values.iter().all(|&value| value == 0.0 || value == 1.0) => {
-                linear(false, identity(), standard)
+                linear(identity(), standard)
             }
             Scaling::Rank => Self::Rank(values.columns().into_iter().map(knots).collect()),
             Scaling::Standard | Scaling::Unit => {
+                let unlogged: Vec<usize> = (0..width).filter(|&it| raw && log_blurs(values.column(it))).collect();
                 if raw {
-                    values.mapv_inplace(signed_log);
+                    values.rows_mut().into_iter().for_each(|row| take_logs(row, &unlogged));
                 }
                 let (line, limits) =
                     if scaling == Scaling::Unit { (range(values), (0.0, 1.0)) } else { (moments(values), standard) };
-                linear(false, line.clone(), limits).apply(values);
-                return linear(raw, line, limits);
+                linear(line.clone(), limits).apply(values);
+                return Self::Linear { log: raw, shift: line.0, factor: line.1, limits, unlogged };
             }
         };
         scaler.apply(values);
@@ -70,9 +82,9 @@ impl Scaler {
     pub(crate) fn apply(&self, values: &mut Array2<f32>) {
         for mut row in values.rows_mut() {
             match self {
-                Self::Linear { log, shift, factor, limits: (low, high) } => {
+                Self::Linear { log, shift, factor, limits: (low, high), unlogged } => {
                     if *log {
-                        row.mapv_inplace(signed_log);
+                        take_logs(row.view_mut(), unlogged);
                     }
                     Zip::from(row)
                         .and(shift)
@@ -87,6 +99,25 @@ impl Scaler {
 
 fn signed_log(value: f32) -> f32 {
     if value == 0.0 { 0.0 } else { value.abs().ln_1p().copysign(value) }
+}
+
+fn take_logs(mut row: ArrayViewMut1<f32>, unlogged: &[usize]) {
+    let kept: Vec<f32> = unlogged.iter().map(|&column| row[column]).collect();
+    row.mapv_inplace(signed_log);
+    unlogged.iter().zip(kept).for_each(|(&column, value)| row[column] = value);
+}
+
+/// Whether the logarithm would make a tenth of the rows equal to others that they differ from. As a 32-bit float,
+/// that of a Unix time is the same for most of an hour.
+fn log_blurs(column: ArrayView1<f32>) -> bool {
+    let mut probed: Vec<f32> = column.iter().step_by(column.len().div_ceil(PROBED_ROWS).max(1)).copied().collect();
+    // Up to here the logarithm costs no more than two bits.
+    if probed.iter().all(|value| value.abs() < 16.0) {
+        return false;
+    }
+    probed.sort_unstable_by(f32::total_cmp);
+    let alike = probed.chunk_by(|&a, &b| a == b || signed_log(a) == signed_log(b));
+    10 * alike.filter(|run| run.first() != run.last()).map(<[f32]>::len).sum::<usize>() > probed.len()
 }
 
 /// One over `spread`, or 1 for a constant column.
@@ -169,6 +200,16 @@ mod tests {
         assert_eq!(other, array![[10., 0.]]);
         let flags = array![[0., 1.], [0., 0.]];
         assert_eq!(scaled(Scaling::Standard, flags.clone(), flags.clone()).0, flags);
+    }
+
+    #[test]
+    fn times_twenty_minutes_apart_stay_apart_even_beside_zeros() {
+        let times = |row: usize, column| if row < column { 0.0 } else { 1.7e9 + 1200.0 * row as f32 };
+        for scaling in [Scaling::Standard, Scaling::Unit] {
+            let train = Array2::from_shape_fn((6, 2), |(row, column)| times(row, column));
+            let (train, _) = scaled(scaling, train.clone(), train);
+            assert!(train.columns().into_iter().all(|it| it.iter().is_sorted_by(|a, b| a < b)), "{train}");
+        }
     }
 
     #[test]

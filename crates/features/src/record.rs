@@ -208,8 +208,12 @@ impl<'de, const N: usize> Deserialize<'de> for Counts<N> {
 
             fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
                 let (mut counts, mut len) = ([0; N], 0);
-                while let Some(count) = list.next_element()? {
-                    counts[len % N] = count;
+                // For a file without strings, EMBER writes its counts as `0.0`.
+                while let Some(count) = list.next_element::<f64>()? {
+                    if f64::from(count as u32) != count {
+                        return Err(de::Error::invalid_value(de::Unexpected::Float(count), &"a count"));
+                    }
+                    counts[len % N] = count as u32;
                     len += 1;
                 }
                 if len == N { Ok(Counts(counts)) } else { Err(de::Error::invalid_length(len, &self)) }

@@ -10,16 +10,18 @@ use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
-use kinless_core::{Error, Intake, Result, Values};
-use kinless_store::write_atomically;
+use kinless_core::{Error, Intake, Result, Values, ViewKind};
+use kinless_store::OutputFile;
 
 use crate::collect::in_batches;
 use crate::columns::Field;
 use crate::labels::Labels;
+use crate::naming::is_label;
 use crate::ordered::{Sink, ordered};
 use crate::readers::{self, Request};
 use crate::rows::{Rows, add};
 use crate::settings::require;
+use crate::target::Target;
 use crate::unpack::is_packed;
 use crate::{DataSettings, Features, LoadOptions};
 
@@ -69,7 +71,8 @@ trait Writer {
 
 /// Turns PE files, folders of samples or EMBER JSONL into the table `out`, whose extension decides its format.
 ///
-/// A file that fails is reported in the result, and the rest go on. `out` appears whole or not at all.
+/// A file that fails is reported in the result, and the rest go on. `out` appears whole or not at all,
+/// and replaces only an earlier table of `extract` that nobody has changed.
 pub fn extract(paths: &[PathBuf], out: &Path, options: &ExtractOptions) -> Result<Extraction> {
     let name = out.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let style = text::Style::of(&name);
@@ -85,6 +88,10 @@ pub fn extract(paths: &[PathBuf], out: &Path, options: &ExtractOptions) -> Resul
         "features",
         "something that a table can hold, not `files`",
     )?;
+    // NumPy pads every row's text to the length of the longest.
+    let tokens = features.is_some_and(|it| Target::new(it, &settings).schema().kind == ViewKind::Tokens);
+    kinless_core::ensure(!tokens || !name.ends_with(".npz"), "out", "another format than .npz for sets of tokens")?;
+    let claimed = OutputFile::claim(out, "extract")?;
     let labels = Labels::read(&settings)?;
     let output = out.canonicalize().ok();
     let request = Request { labels: labels.as_ref(), lenient: true, output, ..Request::new(&settings, &options.load) };
@@ -92,9 +99,9 @@ pub fn extract(paths: &[PathBuf], out: &Path, options: &ExtractOptions) -> Resul
         return Err(Error::settings(format!("the output {} is the label file", out.display())));
     }
     let fields = known_fields(paths, &request)?;
-    options.images.as_deref().map(|folder| pictures::check(folder, paths, features)).transpose()?;
+    let images = options.images.as_deref().map(|folder| pictures::claim(folder, paths, features)).transpose()?;
 
-    write_atomically(out, |file| {
+    claimed.write(|file| {
         let mut writer: Box<dyn Writer> = match style {
             Some(_) => Box::new(file),
             None if name.ends_with(".npz") => Box::new(npz::Npz::new(file, out, &fields).map_err(Error::io(out))?),
@@ -108,7 +115,7 @@ pub fn extract(paths: &[PathBuf], out: &Path, options: &ExtractOptions) -> Resul
             })
         };
         let format = |(rows, first): (Rows, bool)| {
-            options.images.as_deref().map(|folder| pictures::write(folder, &rows)).transpose()?;
+            images.as_ref().map(|folder| pictures::write(folder, &rows)).transpose()?;
             let text = style.map(|style| style.format(&rows, &fields, first)).transpose().map_err(Error::io(out))?;
             Ok((rows, text.unwrap_or_default()))
         };
@@ -118,7 +125,8 @@ pub fn extract(paths: &[PathBuf], out: &Path, options: &ExtractOptions) -> Resul
                 writer.write(&rows, &text).map_err(Error::io(out))?;
             }
             done.rows += rows.samples.len();
-            done.labelled += rows.samples.iter().filter(|sample| sample.family.is_some()).count();
+            done.labelled +=
+                rows.samples.iter().filter(|sample| sample.family.as_deref().is_some_and(is_label)).count();
             rows.samples.iter().for_each(|sample| sample.count_flags(&mut done.intake));
             done.intake.failures.extend(rows.failures.iter().map(ToString::to_string));
             add(&mut done.intake, rows.intake);
@@ -155,9 +163,14 @@ fn known_fields(paths: &[PathBuf], request: &Request) -> Result<Vec<Field>> {
         .collect())
 }
 
-/// The columns of text: `fields`, and the opcodes if that is what `rows` hold.
+/// The columns of text: `fields`, and the opcodes or tokens if that is what `rows` hold.
 fn text_fields(fields: &[Field], rows: &Rows) -> Vec<Field> {
-    fields.iter().copied().chain(matches!(rows.inputs.values(), Values::Opcodes(_)).then_some(Field::Opcodes)).collect()
+    let input = match rows.inputs.values() {
+        Values::Opcodes(_) => Some(Field::Opcodes),
+        Values::Tokens(_) => Some(Field::Tokens),
+        _ => None,
+    };
+    fields.iter().copied().chain(input).collect()
 }
 
 /// One cell of text; empty if there is none.
@@ -172,11 +185,12 @@ fn cell(rows: &Rows, row: usize, field: Field) -> Cow<'_, str> {
         (Field::Opcodes, Values::Opcodes(all)) => {
             all.rows[row].iter().map(|&token| all.names[token as usize].as_str()).collect::<Vec<_>>().join(" ").into()
         }
+        (Field::Tokens, Values::Tokens(all)) => all.rows[row].iter().collect::<Vec<_>>().join("\n").into(),
         _ => Cow::default(),
     }
 }
 
-/// The names of the numeric columns and their values, row by row. Both are empty for opcodes.
+/// The names of the numeric columns and their values, row by row. Both are empty for opcodes and tokens.
 fn numbers(rows: &Rows) -> (&[String], &[f32]) {
     match rows.inputs.values() {
         Values::Matrix(matrix) => {

@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 use std::path::Path;
 
+use ndarray_npy::npy::header::{Header, Layout};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
@@ -57,16 +58,16 @@ impl Writer for Npz<'_> {
         let mut zip = ZipWriter::new(self.file);
         let (mut cells, mut values) = (self.cells.into_inner()?, self.values.into_inner()?);
         for (place, (field, &longest)) in self.fields.iter().zip(&self.longest).enumerate() {
-            start(&mut zip, field.name(), &format!("<U{longest}"), &format!("{},", self.rows))?;
+            start(&mut zip, field.name(), &format!("<U{longest}"), vec![self.rows])?;
             cells.rewind()?;
             for line in BufReader::new(&cells).lines() {
                 zip.write_all(&padded(&serde_json::from_str::<Vec<String>>(&line?)?[place], longest))?;
             }
         }
         if let Some(longest) = self.columns.iter().map(String::len).max() {
-            start(&mut zip, "columns", &format!("<U{longest}"), &format!("{},", self.columns.len()))?;
+            start(&mut zip, "columns", &format!("<U{longest}"), vec![self.columns.len()])?;
             self.columns.iter().try_for_each(|name| zip.write_all(&padded(name, longest)))?;
-            start(&mut zip, "X", "<f4", &format!("{}, {}", self.rows, self.columns.len()))?;
+            start(&mut zip, "X", "<f4", vec![self.rows, self.columns.len()])?;
             values.rewind()?;
             io::copy(&mut BufReader::with_capacity(1 << 20, values), &mut zip)?;
         }
@@ -75,14 +76,12 @@ impl Writer for Npz<'_> {
     }
 }
 
-/// Begins an array, in version 1.0 of the format.
-fn start(zip: &mut ZipWriter<Output>, name: &str, element: &str, shape: &str) -> io::Result<()> {
+/// Begins an array.
+fn start(zip: &mut ZipWriter<Output>, name: &str, element: &str, shape: Vec<usize>) -> io::Result<()> {
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
     zip.start_file(format!("{name}.npy"), options)?;
-    let header = format!("{{'descr': '{element}', 'fortran_order': False, 'shape': ({shape}), }}");
-    // The data starts at a multiple of 64: 10 bytes, then these 118.
-    zip.write_all(b"\x93NUMPY\x01\x00\x76\x00")?;
-    writeln!(zip, "{header:117}")
+    let type_descriptor = format!("'{element}'").parse().map_err(io::Error::other)?;
+    Header { type_descriptor, layout: Layout::Standard, shape }.write(zip).map_err(io::Error::other)
 }
 
 /// `text` as NumPy stores it: UTF-32, padded with zeros.

@@ -1,39 +1,40 @@
 //! Each sample as a grey PNG image, to look at.
 
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use image::{ColorType, ImageFormat};
 use kinless_core::{Error, FeatureSet, Result, Values, ensure};
 use kinless_features::square_side;
+use kinless_store::{Owned, resolve};
 
 use crate::Features;
 use crate::rows::Rows;
 
-/// Refuses a folder in which images would be taken for samples, or could replace some.
-pub fn check(folder: &Path, inputs: &[PathBuf], features: Option<Features>) -> Result<()> {
-    ensure(features != Some(Features::Opcodes), "images", "left out when the features are opcodes")?;
-    let absolute = std::path::absolute(folder).map_err(Error::io(folder))?;
-    let real =
-        absolute.ancestors().find_map(|part| Some(part.canonicalize().ok()?.join(absolute.strip_prefix(part).ok()?)));
-    let real = real.unwrap_or(absolute);
+/// Refuses a folder in which images would be taken for samples.
+pub fn claim(folder: &Path, inputs: &[PathBuf], features: Option<Features>) -> Result<Owned> {
+    let numeric = matches!(features, None | Some(Features::Pe622 | Features::Ember | Features::BytePlot));
+    ensure(numeric, "images", "left out unless the features are numbers")?;
+    let real = resolve(folder);
     let mut inputs = inputs.iter().filter_map(|input| input.canonicalize().ok());
     ensure(
         !inputs.any(|input| real.starts_with(&input) || input.starts_with(&real)),
         "images",
         "a folder apart from the inputs",
-    )
+    )?;
+    Ok(Owned::open(folder, "extract"))
 }
 
 /// Writes `FAMILY/ID.png` under `folder` for each row.
-pub fn write(folder: &Path, rows: &Rows) -> Result<()> {
+pub fn write(folder: &Owned, rows: &Rows) -> Result<()> {
     let Values::Matrix(matrix) = rows.inputs.values() else { return Ok(()) };
     for (sample, values) in rows.samples.iter().zip(matrix.rows()) {
-        let folder = sample.family.as_ref().map_or_else(|| folder.into(), |family| folder.join(file_name(family)));
-        std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
-        let path = folder.join(file_name(&sample.id) + ".png");
+        let family = sample.family.as_ref().map(|family| file_name(family) + "/").unwrap_or_default();
         let (pixels, side) = pixels(values, &matrix.features);
-        image::save_buffer_with_format(&path, &pixels, side as u32, side as u32, ColorType::L8, ImageFormat::Png)
-            .map_err(|cause| Error::file(&path, cause))?;
+        let (mut png, side) = (Cursor::new(Vec::new()), side as u32);
+        image::write_buffer_with_format(&mut png, &pixels, side, side, ColorType::L8, ImageFormat::Png)
+            .map_err(Error::failed)?;
+        folder.write_file(&format!("{family}{}.png", file_name(&sample.id)), png.get_ref())?;
     }
     Ok(())
 }

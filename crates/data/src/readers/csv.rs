@@ -12,7 +12,7 @@ use crate::layout::{Cells, Layout};
 use crate::ordered::{CHUNKS_AHEAD, Sink, ordered};
 use crate::rows::Rows;
 use crate::text::lines::Chunk;
-use crate::text::numbers::Mark;
+use crate::text::numbers::{Content, Mark};
 use crate::text::{Sheet, read_cell};
 
 struct Row<'a>(&'a ByteRecord, Mark);
@@ -24,7 +24,7 @@ impl Cells for Row<'_> {
     }
 
     #[inline]
-    fn number(&self, column: usize) -> Result<f32, String> {
+    fn number(&self, column: usize) -> Result<f64, String> {
         self.1.parse(&self.0[column])
     }
 }
@@ -32,9 +32,8 @@ impl Cells for Row<'_> {
 pub fn read(path: &Path, request: &Request, sink: Sink<Rows>) -> Result<()> {
     let sheet = Sheet::open(path, |name| is_reserved(name, request.settings))?;
     let dialect = sheet.dialect.clone();
-    let mut layout = Layout::new(path, dialect.header.clone(), request)?;
-    let is_name = |cell| Mark::Unseen.parse::<f64>(cell).is_err();
-    layout.ids_from_index(|&column| sheet.sample.iter().filter_map(|row| row.get(column)).any(is_name));
+    let content = |column| Content::of(sheet.sample.iter().filter_map(|row| row.get(column)));
+    let layout = Layout::new(path, dialect.header.clone(), content, request)?;
     let numbers = sheet.sample.iter().flat_map(|row| layout.numeric.iter().filter_map(|&column| row.get(column)));
     let mark = request.settings.decimal.map_or_else(|| Mark::infer(numbers, dialect.delimiter), Mark::Certain);
     let parse = |chunk: Chunk| {

@@ -1,8 +1,8 @@
 //! The one way in which readers are run, for `load`, `extract` and `stream` alike.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::Ordering;
+use std::sync::{Mutex, MutexGuard};
 
 use kinless_core::{Error, Reads, Result, ViewSchema};
 
@@ -10,6 +10,7 @@ use super::{Reader, Way, detect, each_file};
 use crate::labels::Labels;
 use crate::ordered::Sink;
 use crate::rows::{Failure, Rows};
+use crate::survey::Survey;
 use crate::text::quote;
 use crate::walk::{Found, walk};
 use crate::{DataSettings, LoadOptions};
@@ -28,16 +29,15 @@ pub struct Request<'a> {
     pub wishes: &'a [Reads],
     /// The main view that a saved model needs.
     pub model: Option<&'a ViewSchema>,
-    /// The canonical path of a file that is about to be replaced.
+    /// The canonical path of an earlier output, which may lie among the samples.
     pub output: Option<PathBuf>,
-    /// The names of the columns that the readers have met.
-    pub columns: Mutex<Vec<String>>,
+    /// What the readers have learnt about the columns.
+    pub survey: Mutex<Survey>,
 }
 
 impl<'a> Request<'a> {
     /// Reads what `settings` say, and asks for nothing more.
     pub fn new(settings: &'a DataSettings, options: &'a LoadOptions) -> Self {
-        let columns = Mutex::default();
         Self {
             settings,
             options,
@@ -47,8 +47,18 @@ impl<'a> Request<'a> {
             wishes: &[],
             model: None,
             output: None,
-            columns,
+            survey: Mutex::default(),
         }
+    }
+
+    /// The survey, if a dataset is being loaded. A stream keeps nothing that grows.
+    pub fn survey(&self) -> Option<MutexGuard<'_, Survey>> {
+        (!self.lenient).then(|| self.survey.lock().expect("no thread fails while it holds the survey"))
+    }
+
+    /// Refuses a table that says beforehand that it is too large for a dataset. A stream has no such limit.
+    pub(super) fn check_size(&self, path: &Path, rows: u64, width: usize) -> Result<()> {
+        if self.lenient { Ok(()) } else { crate::limits::check_size(path, rows, width) }
     }
 
     pub(super) fn is_label_file(&self, file: &Found) -> bool {
@@ -57,19 +67,9 @@ impl<'a> Request<'a> {
 
     /// The files under `root` that `reader` reads, and the places that could not be listed.
     fn files<'b>(&'b self, root: &'b Path, reader: &'b Reader) -> impl Iterator<Item = Result<Found>> + use<'a, 'b> {
-        walk(root).filter(|file| file.as_ref().map_or(true, |file| reader.takes(file) && !self.is_label_file(file)))
-    }
-
-    /// Whether `file` is an earlier output that merely lies among the samples. Refuses it if it is an input.
-    fn is_old_output(&self, file: &Found, reader: &Reader) -> Result<bool> {
-        if self.output.is_none() || file.path.canonicalize().ok() != self.output {
-            return Ok(false);
-        }
-        let sample = reader.name != "pe" || std::fs::File::open(&file.path).is_ok_and(super::pe::starts_as_one);
-        if file.named || sample {
-            return Err(Error::settings(format!("the output {} is one of the inputs", file.path.display())));
-        }
-        Ok(true)
+        let is_output = |file: &Found| self.output.is_some() && file.path.canonicalize().ok() == self.output;
+        let is_input = move |file: &Found| reader.takes(file) && !self.is_label_file(file) && !is_output(file);
+        walk(root).filter(move |file| file.as_ref().map_or(true, is_input))
     }
 }
 
@@ -91,10 +91,7 @@ pub fn read(roots: &[PathBuf], request: &Request, sink: Sink<Rows>) -> Result<()
     for run in jobs.chunk_by(|a, b| a.1.name == b.1.name) {
         let reader = run[0].1;
         let mut files = run.iter().flat_map(|(root, _)| request.files(root, reader));
-        let is_input =
-            |file: &Result<Found>| file.as_ref().map_or(Ok(true), |it| Ok(!request.is_old_output(it, reader)?));
-        let mut feed =
-            |push: Sink<Result<Found>>| files.try_for_each(|file| if is_input(&file)? { push(file) } else { Ok(()) });
+        let mut feed = |push: Sink<Result<Found>>| files.try_for_each(push);
         match reader.way {
             Way::Sample(_) => each_file::read(reader, feed, request, &mut pass)?,
             Way::Rows(read) => feed(&mut |file| match file {
@@ -152,7 +149,8 @@ impl Tally {
     fn check(&self, labels: &Labels) -> Result<()> {
         let why = if self.numbered > 0 && self.rows != labels.len() {
             format!(
-                "has {} rows, but the data has {}; data without ids is labelled row by row",
+                "has {} rows, but the data has {}; data without ids is labelled row by row, and both \
+                 files need a header",
                 labels.len(),
                 self.rows
             )

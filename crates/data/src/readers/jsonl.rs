@@ -14,7 +14,7 @@ use crate::layout::{Cells, Layout};
 use crate::ordered::{CHUNKS_AHEAD, Sink, ordered};
 use crate::rows::Rows;
 use crate::text::lines::{Chunk, Text, whole_lines};
-use crate::text::numbers::Mark;
+use crate::text::numbers::{Content, Mark};
 use crate::text::quote;
 
 /// An object's keys and values in their order, the values not yet parsed.
@@ -55,19 +55,30 @@ fn object(line: &[u8]) -> Result<Object<'_>, String> {
 /// The JSON text of each column's value.
 struct Row<'a>(Vec<&'a str>);
 
-impl Cells for Row<'_> {
-    fn text(&self, column: usize) -> Result<Cow<'_, str>, String> {
+impl Row<'_> {
+    /// A value as text, with `between` after each item of a list but the last.
+    fn joined(&self, column: usize, between: &str) -> Result<Cow<'_, str>, String> {
         let raw = self.0[column];
         let text = match raw.as_bytes()[0] {
             b'"' => serde_json::from_str::<String>(raw),
-            b'[' => serde_json::from_str::<Vec<String>>(raw).map(|words| words.join(" ")),
+            b'[' => serde_json::from_str::<Vec<String>>(raw).map(|words| words.join(between)),
             b'{' => return Err("an object is not text".into()),
             _ => return Ok(if raw == "null" { "" } else { raw }.into()),
         };
         text.map(|text| text.trim().to_owned().into()).map_err(|_| format!("{} is not text", quote(raw)))
     }
+}
 
-    fn number(&self, column: usize) -> Result<f32, String> {
+impl Cells for Row<'_> {
+    fn text(&self, column: usize) -> Result<Cow<'_, str>, String> {
+        self.joined(column, " ")
+    }
+
+    fn lines(&self, column: usize) -> Result<Cow<'_, str>, String> {
+        self.joined(column, "\n")
+    }
+
+    fn number(&self, column: usize) -> Result<f64, String> {
         Mark::Unseen.parse(self.0[column].trim_matches('"').as_bytes())
     }
 }
@@ -77,19 +88,22 @@ pub fn read(path: &Path, request: &Request, sink: Sink<Rows>) -> Result<()> {
     text.read_lines(2)?;
     // The first records name the columns. A later one may leave some out, but not add any.
     let (mut names, mut places) = (Vec::new(), foldhash::HashMap::default());
+    let mut sample = Vec::new();
     for (number, line) in text.head.lines() {
         let found = match object(line) {
             Err(why) if names.is_empty() => return Err(Error::file(path, format!("line {number}: {why}"))),
             found => found.map_or(Vec::new(), |object| object.0),
         };
-        for (Key(name), _) in found {
+        for (Key(name), value) in found {
             if !places.contains_key(&*name) {
                 places.insert(name.to_string(), names.len());
-                names.push(name.into_owned());
+                names.push(name.to_string());
             }
+            sample.push((places[&*name], value.get().trim_matches('"').as_bytes()));
         }
     }
-    let layout = Layout::new(path, names, request)?;
+    let content = |column| Content::of(sample.iter().filter(|cell| cell.0 == column).map(|cell| cell.1));
+    let layout = Layout::new(path, names, content, request)?;
     let parse = |chunk: Chunk| {
         let mut batch = layout.builder();
         for (number, line) in chunk.lines() {

@@ -13,6 +13,7 @@ mod npz;
 mod opcode_files;
 mod parquet;
 mod pe;
+mod sparse;
 
 use std::collections::BTreeSet;
 use std::io::Read;
@@ -72,7 +73,7 @@ pub static READERS: &[Reader] = &[
     },
     Reader {
         name: "npz",
-        summary: "NumPy arrays: a matrix X with its labels, as in BODMAS",
+        summary: "NumPy arrays: a matrix X with its labels, as in BODMAS or CADE, or SciPy's sparse matrix",
         own_files_only: true,
         endings: &[".npz"],
         gives: &[],

@@ -5,7 +5,7 @@
 use std::io::Read;
 
 use crate::text::dates::from_unix;
-use crate::text::numbers::Mark;
+use crate::text::numbers::{Content, Mark};
 use crate::text::quote;
 
 /// The type of an array's elements.
@@ -27,6 +27,29 @@ pub struct Header {
     pub shape: Vec<usize>,
     /// Whether it is stored column by column.
     pub fortran: bool,
+}
+
+/// An array of an archive.
+#[derive(Clone)]
+pub struct Array {
+    pub name: String,
+    /// Among the archive's members.
+    pub place: usize,
+    pub header: Header,
+    /// Empty until it is loaded. A dense matrix never is: it is read a block at a time.
+    pub data: Vec<u8>,
+}
+
+impl Array {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.header.shape.iter().product()
+    }
+
+    /// The bytes of one element.
+    pub fn entry(&self, at: usize) -> &[u8] {
+        &self.data[at * self.header.element.size..][..self.header.element.size]
+    }
 }
 
 impl Header {
@@ -87,6 +110,11 @@ impl Element {
         Ok(Self { kind: kind.as_bytes()[0], size, big_endian: descr.starts_with('>'), seconds })
     }
 
+    /// What a column of these holds.
+    pub fn content(self) -> Content {
+        if b"US".contains(&self.kind) { Content::Text } else { Content::Numbers }
+    }
+
     /// The bits of a number of up to 8 bytes.
     fn bits(self, bytes: &[u8]) -> u64 {
         let push = |sum: u64, &byte: &u8| sum << 8 | u64::from(byte);
@@ -100,13 +128,13 @@ impl Element {
 
     /// The element that `bytes` hold, as a number.
     #[inline]
-    pub fn number(self, bytes: &[u8]) -> Result<f32, String> {
+    pub fn number(self, bytes: &[u8]) -> Result<f64, String> {
         Ok(match (self.kind, bytes) {
-            (b'f', &[a, b, c, d]) if !self.big_endian => f32::from_le_bytes([a, b, c, d]),
-            (b'f', [_, _, _, _]) => f32::from_bits(self.bits(bytes) as u32),
-            (b'f', _) => f64::from_bits(self.bits(bytes)) as f32,
-            (b'i', _) => self.signed(bytes) as f32,
-            (b'u' | b'b', _) => self.bits(bytes) as f32,
+            (b'f', &[a, b, c, d]) if !self.big_endian => f32::from_le_bytes([a, b, c, d]).into(),
+            (b'f', [_, _, _, _]) => f32::from_bits(self.bits(bytes) as u32).into(),
+            (b'f', _) => f64::from_bits(self.bits(bytes)),
+            (b'i', _) => self.signed(bytes) as f64,
+            (b'u' | b'b', _) => self.bits(bytes) as f64,
             _ => Mark::Unseen.parse(self.text(bytes)?.as_bytes())?,
         })
     }
@@ -119,7 +147,7 @@ impl Element {
             b'i' => Some(self.signed(bytes).to_string()),
             b'u' | b'b' => Some(self.bits(bytes).to_string()),
             b'f' if bytes.len() == 8 => Some(f64::from_bits(self.bits(bytes)).to_string()),
-            b'f' => Some(self.number(bytes)?.to_string()),
+            b'f' => Some((self.number(bytes)? as f32).to_string()),
             _ => {
                 // The least number means "not a time".
                 let ticks = Some(self.signed(bytes)).filter(|&ticks| ticks != i64::MIN);

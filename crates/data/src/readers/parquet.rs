@@ -17,29 +17,39 @@ use crate::layout::{Cells, Layout};
 use crate::ordered::{Sink, ordered};
 use crate::rows::Rows;
 use crate::text::dates::from_unix;
-use crate::text::numbers::Mark;
+use crate::text::numbers::{Content, Mark};
 use crate::unpack;
 
 /// Some rows of one column.
-enum Values {
+enum Column {
     Unread,
     /// NaN where there is none.
-    Numbers(Vec<f32>),
+    Numbers(Vec<f64>),
+    /// Of 64 bits, which a float does not hold exactly, and whether they have a sign.
+    Integers(Vec<Option<i64>>, bool),
     Texts(Vec<String>),
 }
 
-struct Row<'a>(&'a [Values], usize);
+struct Row<'a>(&'a [Column], usize);
 
 impl Cells for Row<'_> {
     fn text(&self, column: usize) -> Result<Cow<'_, str>, String> {
-        let Values::Texts(texts) = &self.0[column] else { unreachable!("reserved columns are read as text") };
-        Ok(texts[self.1].trim().into())
+        let spelt = match &self.0[column] {
+            Column::Texts(texts) => return Ok(texts[self.1].trim().into()),
+            Column::Numbers(numbers) => Some(numbers[self.1]).filter(|it| !it.is_nan()).map(|it| it.to_string()),
+            Column::Integers(all, true) => all[self.1].map(|it| it.to_string()),
+            Column::Integers(all, false) => all[self.1].map(|bits| (bits as u64).to_string()),
+            Column::Unread => unreachable!("the layout asks only for the columns that it uses"),
+        };
+        Ok(spelt.unwrap_or_default().into())
     }
 
     #[inline]
-    fn number(&self, column: usize) -> Result<f32, String> {
+    fn number(&self, column: usize) -> Result<f64, String> {
         match &self.0[column] {
-            Values::Numbers(numbers) => Ok(numbers[self.1]),
+            Column::Numbers(numbers) => Ok(numbers[self.1]),
+            Column::Integers(all, true) => Ok(all[self.1].map_or(f64::NAN, |it| it as f64)),
+            Column::Integers(all, false) => Ok(all[self.1].map_or(f64::NAN, |bits| bits as u64 as f64)),
             _ => Mark::Unseen.parse(self.text(column)?.as_bytes()),
         }
     }
@@ -50,30 +60,30 @@ pub fn read(path: &Path, request: &Request, sink: Sink<Rows>) -> Result<()> {
     let file = guarded(path, || SerializedFileReader::new(file))?;
     let schema = file.metadata().file_metadata().schema_descr_ptr();
     let names = schema.columns().iter().map(|column| column.path().parts().join(".")).collect();
-    let mut layout = Layout::new(path, names, request)?;
-    let textual = |&column: &usize| schema.column(column).physical_type() == Type::BYTE_ARRAY;
-    layout.ids_from_index(textual);
-    let mut used: Vec<(usize, bool)> = layout.fields.iter().map(|&(_, column)| (column, true)).collect();
-    used.extend(layout.numeric.iter().map(|&column| (column, false)));
+    let textual = |column| schema.column(column).physical_type() == Type::BYTE_ARRAY;
+    let layout = Layout::new(path, names, |it| if textual(it) { Content::Text } else { Content::Numbers }, request)?;
+    let used: Vec<usize> = layout.fields.iter().map(|it| it.1).chain(layout.numeric.iter().copied()).collect();
     let groups = file.metadata().row_groups();
+    let rows = groups.iter().map(|group| group.num_rows() as u64).fold(0, u64::saturating_add);
+    request.check_size(path, rows, layout.width())?;
     let bulk = |group: &parquet::file::metadata::RowGroupMetaData| {
         (group.num_rows() as u64).saturating_mul(used.len() as u64).max(group.total_byte_size() as u64)
     };
     unpack::check_expansion(size, groups.iter().map(bulk).fold(0, u64::saturating_add)).map_err(Error::io(path))?;
 
     let block_rows = ((1 << 20) / used.len().max(1)).clamp(1, 4096);
-    let feed = |push: Sink<(usize, usize, Vec<Values>)>| {
+    let feed = |push: Sink<(usize, usize, Vec<Column>)>| {
         let mut before = 0;
         for (index, group) in groups.iter().enumerate() {
             let mut readers = guarded(path, || {
                 let group = file.get_row_group(index)?;
-                used.iter().map(|&(column, _)| group.get_column_reader(column)).collect::<Result<Vec<_>, _>>()
+                used.iter().map(|&column| group.get_column_reader(column)).collect::<Result<Vec<_>, _>>()
             })?;
             let rows = group.num_rows() as usize;
             for count in (0..rows).step_by(block_rows).map(|start| block_rows.min(rows - start)) {
-                let mut block: Vec<Values> = schema.columns().iter().map(|_| Values::Unread).collect();
-                for (reader, &(column, as_text)) in readers.iter_mut().zip(&used) {
-                    block[column] = guarded(path, || values(reader, &schema.columns()[column], count, as_text))?;
+                let mut block: Vec<Column> = schema.columns().iter().map(|_| Column::Unread).collect();
+                for (reader, &column) in readers.iter_mut().zip(&used) {
+                    block[column] = guarded(path, || values(reader, &schema.columns()[column], count))?;
                 }
                 push((before, count, block))?;
                 before += count;
@@ -81,7 +91,7 @@ pub fn read(path: &Path, request: &Request, sink: Sink<Rows>) -> Result<()> {
         }
         Ok(())
     };
-    let convert = |(before, count, block): (usize, usize, Vec<Values>)| {
+    let convert = |(before, count, block): (usize, usize, Vec<Column>)| {
         let mut batch = layout.builder();
         (0..count).for_each(|at| batch.push(Ok(Row(&block, at)), || format!("row {}", before + at + 1)));
         Ok(batch.finish())
@@ -97,12 +107,7 @@ fn guarded<T>(path: &Path, call: impl FnOnce() -> Result<T, ParquetError>) -> Re
 }
 
 /// The next `count` values of a column.
-fn values(
-    reader: &mut ColumnReader,
-    column: &ColumnDescriptor,
-    count: usize,
-    as_text: bool,
-) -> Result<Values, ParquetError> {
+fn values(reader: &mut ColumnReader, column: &ColumnDescriptor, count: usize) -> Result<Column, ParquetError> {
     let unsupported = |what| {
         ParquetError::General(format!(
             "the column `{}` holds {what}; convert it, or list it in `ignore_columns`",
@@ -124,7 +129,7 @@ fn values(
         }),
         _ => None,
     };
-    let next = Next { count, present: column.max_def_level(), as_text };
+    let next = Next { count, present: column.max_def_level() };
     match (reader, column.converted_type(), per_second) {
         (ColumnReader::Int32ColumnReader(it), ConvertedType::DATE, _) => {
             next.texts(it, |&days| Ok(day(i64::from(days) * 86_400)))
@@ -137,27 +142,21 @@ fn values(
             next.numbers(it, |&bits| f64::from(bits as u32))
         }
         (ColumnReader::Int32ColumnReader(it), ..) => next.numbers(it, |&number| f64::from(number)),
-        // An id of 64 bits does not survive as a float.
-        (ColumnReader::Int64ColumnReader(it), ConvertedType::UINT_64, _) if as_text => {
-            next.texts(it, |&bits| Ok((bits as u64).to_string()))
+        (ColumnReader::Int64ColumnReader(it), converted, _) => {
+            let all = next.read(it, None, |&number| Ok(Some(number)))?;
+            Ok(Column::Integers(all, converted != ConvertedType::UINT_64))
         }
-        (ColumnReader::Int64ColumnReader(it), ..) if as_text => next.texts(it, |number| Ok(number.to_string())),
-        (ColumnReader::Int64ColumnReader(it), ConvertedType::UINT_64, _) => {
-            next.numbers(it, |&bits| bits as u64 as f64)
-        }
-        (ColumnReader::Int64ColumnReader(it), ..) => next.numbers(it, |&number| number as f64),
         (ColumnReader::FloatColumnReader(it), ..) => next.numbers(it, |&number| f64::from(number)),
         (ColumnReader::DoubleColumnReader(it), ..) => next.numbers(it, |&number| number),
         (ColumnReader::FixedLenByteArrayColumnReader(_), ..) => Err(unsupported("half floats or fixed-length bytes")),
     }
 }
 
-/// Which values to read next, and how.
+/// Which values to read next.
 struct Next {
     count: usize,
     /// The definition level of a value that is not null.
     present: i16,
-    as_text: bool,
 }
 
 impl Next {
@@ -183,18 +182,15 @@ impl Next {
         &self,
         reader: &mut ColumnReaderImpl<T>,
         convert: impl Fn(&T::T) -> Result<String, ParquetError>,
-    ) -> Result<Values, ParquetError> {
-        self.read(reader, String::new(), convert).map(Values::Texts)
+    ) -> Result<Column, ParquetError> {
+        self.read(reader, String::new(), convert).map(Column::Texts)
     }
 
     fn numbers<T: DataType>(
         &self,
         reader: &mut ColumnReaderImpl<T>,
         convert: impl Fn(&T::T) -> f64,
-    ) -> Result<Values, ParquetError> {
-        if self.as_text {
-            return self.texts(reader, |value| Ok(convert(value).to_string()));
-        }
-        self.read(reader, f32::NAN, |value| Ok(convert(value) as f32)).map(Values::Numbers)
+    ) -> Result<Column, ParquetError> {
+        self.read(reader, f64::NAN, |value| Ok(convert(value))).map(Column::Numbers)
     }
 }

@@ -1,7 +1,5 @@
 //! PE files.
 
-use std::io::Read;
-
 use kinless_core::{TokenSet, packed::Floats};
 use kinless_features::{
     Digests, EvidenceKind, Flag, byte_plot, evidence, extract, has_pe_headers, opcodes, record_evidence,
@@ -75,10 +73,4 @@ fn other_kind(bytes: &[u8]) -> Option<&'static str> {
     let is_text = |byte: &u8| *byte >= b' ' || byte.is_ascii_whitespace();
     let known = OTHER_KINDS.iter().find(|(start, _)| bytes.starts_with(start)).map(|&(_, kind)| kind);
     known.or_else(|| bytes.iter().take(4096).all(is_text).then_some("text"))
-}
-
-/// Whether `file` starts as a PE file does.
-pub fn starts_as_one(mut file: impl Read) -> bool {
-    let mut start = [0; 2];
-    file.read_exact(&mut start).is_ok() && start == *b"MZ"
 }

@@ -18,7 +18,7 @@ impl Quota {
     fn new(key: &str, wanted: &Families, names: &[String], splittable: usize) -> Result<Self> {
         let find = |name: &String| {
             let refusal = || Error::settings(not_one_of("family", name, names.iter().map(String::as_str))).under(key);
-            names.binary_search(name).map_err(|_| refusal())
+            names.binary_search(&crate::text::composed(name).into_owned()).map_err(|_| refusal())
         };
         let (named, random) = match wanted {
             Families::Names(list) => (list.iter().map(find).collect::<Result<_>>()?, 0),

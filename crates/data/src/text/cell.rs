@@ -45,7 +45,7 @@ pub fn read_cell(cell: &[u8]) -> Result<&str, String> {
 
 /// Whether `text` is how some tool spells "no value".
 pub fn is_missing(text: &str) -> bool {
-    ["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"]
+    ["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "?"]
         .iter()
         .any(|mark| text.eq_ignore_ascii_case(mark))
 }

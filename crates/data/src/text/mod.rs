@@ -2,6 +2,7 @@
 
 mod cell;
 pub mod dates;
+mod header;
 pub mod lines;
 mod names;
 pub mod numbers;

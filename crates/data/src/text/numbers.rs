@@ -1,7 +1,5 @@
 //! Numbers in any locale. A spelling with two readings is settled by the rest of the table, or refused.
 
-use fast_float2::FastFloat;
-
 use super::{is_missing, quote, read_cell};
 use crate::Decimal;
 
@@ -20,7 +18,7 @@ impl Mark {
     /// Judges by some of a table's numeric cells.
     pub fn infer<'a>(cells: impl Iterator<Item = &'a [u8]>, delimiter: u8) -> Self {
         let shown = cells.filter_map(|cell| read_cell(cell).ok()).find_map(|text| {
-            match (spelt::<f64>(text, Decimal::Point), spelt::<f64>(text, Decimal::Comma)) {
+            match (spelt(text, Decimal::Point), spelt(text, Decimal::Comma)) {
                 (Some(_), None) => Some(Decimal::Point),
                 (None, Some(_)) => Some(Decimal::Comma),
                 _ => None,
@@ -31,9 +29,9 @@ impl Mark {
 
     /// The number in `cell`; NaN if it is marked as missing.
     #[inline]
-    pub fn parse<F: FastFloat + From<f32> + PartialEq>(self, cell: &[u8]) -> Result<F, String> {
+    pub fn parse(self, cell: &[u8]) -> Result<f64, String> {
         if let [digit @ b'0'..=b'9'] = cell {
-            return Ok(f32::from(digit - b'0').into());
+            return Ok(f64::from(digit - b'0'));
         }
         let plain = matches!(self, Self::Certain(Decimal::Point) | Self::Unseen) || !cell.contains(&b'.');
         match fast_float2::parse(cell) {
@@ -42,14 +40,18 @@ impl Mark {
         }
     }
 
-    fn parse_slowly<F: FastFloat + From<f32> + PartialEq>(self, text: &str) -> Result<F, String> {
+    fn parse_slowly(self, text: &str) -> Result<f64, String> {
         if is_missing(text) {
-            return Ok(f32::NAN.into());
+            return Ok(f64::NAN);
         }
         if let Some(truth) = ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word)) {
-            return Ok((truth as f32).into());
+            return Ok(truth as f64);
         }
-        match (self, spelt::<F>(text, Decimal::Point), spelt(text, Decimal::Comma)) {
+        let digits = text.strip_prefix("0x").or(text.strip_prefix("0X"));
+        if let Some(whole) = digits.and_then(|digits| u128::from_str_radix(digits, 16).ok()) {
+            return Ok(whole as f64);
+        }
+        match (self, spelt(text, Decimal::Point), spelt(text, Decimal::Comma)) {
             (Self::Certain(Decimal::Point), Some(value), _) | (Self::Certain(Decimal::Comma), _, Some(value)) => {
                 Ok(value)
             }
@@ -68,8 +70,29 @@ impl Mark {
     }
 }
 
+/// What a column holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Content {
+    Nothing,
+    Numbers,
+    Text,
+}
+
+impl Content {
+    /// Judges by some of its cells. One that is no number makes it text.
+    pub fn of<'a>(cells: impl Iterator<Item = &'a [u8]>) -> Self {
+        let parse = |cell, decimal| Mark::Certain(decimal).parse(cell);
+        let of = |cell| match parse(cell, Decimal::Point).or_else(|_| parse(cell, Decimal::Comma)) {
+            Ok(number) if number.is_nan() => Self::Nothing,
+            Ok(_) => Self::Numbers,
+            Err(_) => Self::Text,
+        };
+        cells.map(of).max().unwrap_or(Self::Nothing)
+    }
+}
+
 /// Reads `text` with the given decimal mark. Other marks must part the digits in threes.
-fn spelt<F: FastFloat>(text: &str, decimal: Decimal) -> Option<F> {
+fn spelt(text: &str, decimal: Decimal) -> Option<f64> {
     let (mark, other) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
     let (sign, digits) = text.strip_prefix(['-', '\u{2212}']).map_or(("", text), |digits| ("-", digits));
     let (whole, fraction) = digits.split_once(mark).map_or((digits, None), |(whole, rest)| (whole, Some(rest)));

@@ -1,11 +1,14 @@
 //! Delimited text: finds the separator and the header, then hands out rows.
 
+use std::borrow::Cow;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use csv::ByteRecord;
 use kinless_core::{Error, Result};
 
-use super::read_cell;
+use super::header::{is_sample, other_format};
+use super::{quote, read_cell};
 use crate::ordered::Sink;
 use crate::text::lines::{Chunk, Text, whole_lines};
 
@@ -34,32 +37,54 @@ pub struct Sheet {
 }
 
 /// The first rows as one separator parts them.
-struct Reading {
+struct Guess {
     /// Whether the header names an expected column, whether it has several columns, and how many rows agree.
     merit: (bool, bool, usize, usize),
     delimiter: u8,
     header: ByteRecord,
     end: usize,
+    /// Where the first row as wide as the header starts.
+    start: usize,
 }
 
 impl Sheet {
     /// Opens `path`. A row with a name that is `expected` is preferred as the header; rows above it are titles.
     pub fn open(path: &Path, expected: impl Fn(&str) -> bool) -> Result<Self> {
+        Self::open_or_name(path, expected, |_| None)
+    }
+
+    /// The same for a file that may have no header, if `name` can name its columns from their first cells.
+    pub fn open_or_name(
+        path: &Path,
+        expected: impl Fn(&str) -> bool,
+        name: impl Fn(&[String]) -> Option<&'static [&'static str]>,
+    ) -> Result<Self> {
         let mut text = Text::open(path)?;
-        if text.head.bytes.iter().take(512).any(|&byte| byte == 0) {
-            return Err(Error::file(path, "is not a text table; a workbook must be saved as CSV (UTF-8) first"));
+        if let Some(why) = other_format(&text.head.bytes) {
+            return Err(Error::file(path, why));
         }
         text.read_lines(3)?;
         let opening = |text: &Text| if text.ended { text.head.bytes.len() } else { whole_lines(&text.head.bytes) };
-        let readings = b"|;\t,".iter().filter_map(|&it| Reading::of(&text.head.bytes[..opening(&text)], it, &expected));
-        let best =
-            readings.max_by_key(|reading| reading.merit).ok_or_else(|| Error::file(path, "has no header row"))?;
+        let guesses = b"|;\t,".iter().filter_map(|&it| Guess::of(&text.head.bytes[..opening(&text)], it, &expected));
+        let best = guesses.max_by_key(|guess| guess.merit).ok_or_else(|| Error::file(path, "has no header row"))?;
         let names =
             best.header.iter().map(|name| Ok(read_cell(name)?.trim_start_matches("# ").trim_matches('"').into()));
-        let header = names.collect::<Result<_, String>>().map_err(|why| Error::file(path, format!("header: {why}")))?;
-        text.head.split_to(best.end);
-        let sample = records(&text.head.bytes[..opening(&text)], best.delimiter).map(|(record, _)| record).collect();
-        let dialect = Dialect { path: path.into(), delimiter: best.delimiter, header, raw_header: best.header };
+        let header = names.collect::<Result<Vec<String>, String>>();
+        let header = header.map_err(|why| Error::file(path, format!("header: {why}")))?;
+        let rows_from = |start| -> Vec<ByteRecord> {
+            records(&text.head.bytes[start..opening(&text)], best.delimiter).map(|(record, _)| record).collect()
+        };
+        let mut dialect = Dialect { path: path.into(), delimiter: best.delimiter, header, raw_header: best.header };
+        let (mut start, mut sample) = (best.end, rows_from(best.end));
+        if is_sample(&dialect.header, &sample, expected) {
+            let why =
+                format!("its header is missing: the row that starts with {} is a sample", quote(&dialect.header[0]));
+            let refusal = || Error::file(path, why + ". Add a first line that names the columns, such as `id,family`");
+            dialect.header = name(&dialect.header).ok_or_else(refusal)?.iter().map(|&it| it.into()).collect();
+            dialect.raw_header.clear();
+            (start, sample) = (best.start, rows_from(best.start));
+        }
+        text.head.split_to(start);
         Ok(Self { dialect, sample, text })
     }
 
@@ -110,7 +135,7 @@ impl Dialect {
     }
 }
 
-impl Reading {
+impl Guess {
     fn of(text: &[u8], delimiter: u8, expected: &impl Fn(&str) -> bool) -> Option<Self> {
         let rows: Vec<_> = records(text, delimiter).take(OPENING_ROWS).collect();
         let agreeing = |width: usize| rows.iter().filter(|(record, _)| record.len() == width).count();
@@ -124,12 +149,19 @@ impl Reading {
         let named = named(nearly_all).or_else(|| named(some));
         let (header, end) = named.or_else(|| rows.iter().find(|(it, _)| filled(it) >= nearly_all))?;
         let merit = (named.is_some(), header.len() > 1 && header.len().abs_diff(width) < 2, agree, width);
-        Some(Self { merit, delimiter, header: header.clone(), end: *end })
+        let start = rows.iter().take_while(|(it, _)| it.len() != header.len()).last().map_or(0, |(_, end)| *end);
+        Some(Self { merit, delimiter, header: header.clone(), end: *end, start })
     }
 }
 
-fn reader(text: &[u8], delimiter: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text)
+/// The CSV library takes a quote only at the very start of a cell, but MalwareBazaar parts its cells with `", "`.
+/// Such a quote changes places with the first space before it, so that all offsets stay.
+fn reader(text: &[u8], delimiter: u8) -> csv::Reader<Cursor<Cow<'_, [u8]>>> {
+    let mut tight = Cow::from(text);
+    if memchr::memmem::find(text, b" \"").is_some() {
+        quoted(text, delimiter).filter(|it| it.start < it.open).for_each(|it| tight.to_mut().swap(it.start, it.open));
+    }
+    csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(Cursor::new(tight))
 }
 
 /// The rows of `text` that are not blank, each with the offset of its end.
@@ -149,24 +181,36 @@ fn is_blank(record: &ByteRecord) -> bool {
     record.as_slice().iter().all(|&byte| byte.is_ascii_whitespace() || byte == 0x1a)
 }
 
+/// The offsets of some text in quotes.
+struct Quoted {
+    /// Of any spaces before it.
+    start: usize,
+    open: usize,
+    /// Of what follows the closing quote, or of the end of the text.
+    end: usize,
+}
+
+fn quoted(text: &[u8], delimiter: u8) -> impl Iterator<Item = Quoted> {
+    let (mut quotes, mut end) = (memchr::memchr_iter(b'"', text), 0);
+    std::iter::from_fn(move || {
+        loop {
+            let open = quotes.next()?;
+            let start = open - text[..open].iter().rev().take_while(|&&byte| byte == b' ').count();
+            // A quote opens only at the start of a cell, or again straight after closing, as in "a""b".
+            if open == end || start == 0 || [delimiter, b'\n', b'\r'].contains(&text[start - 1]) {
+                end = quotes.next().map_or(text.len(), |close| close + 1);
+                return Some(Quoted { start, open, end });
+            }
+        }
+    })
+}
+
 /// The length of the whole rows at the start of `text`: up to the last line break that is not inside quotes.
 fn whole_rows(text: &[u8], delimiter: u8) -> usize {
-    let (mut whole, mut unquoted_from, mut quoted) = (0, 0, false);
-    let mut note_breaks = |from: usize, to: usize| match whole_lines(&text[from..to]) {
-        0 => {}
-        length => whole = from + length,
-    };
-    for at in memchr::memchr_iter(b'"', text) {
-        if quoted {
-            (quoted, unquoted_from) = (false, at + 1);
-        } else if at == unquoted_from || [delimiter, b'\n', b'\r'].contains(&text[at - 1]) {
-            // A quote opens only at the start of a cell, or again straight after closing, as in "a""b".
-            note_breaks(unquoted_from, at);
-            quoted = true;
-        }
-    }
-    if !quoted {
-        note_breaks(unquoted_from, text.len());
+    let (mut whole, mut from) = (0, 0);
+    for (to, end) in quoted(text, delimiter).map(|it| (it.open, it.end)).chain([(text.len(), 0)]) {
+        whole = Some(whole_lines(&text[from..to])).filter(|&length| length > 0).map_or(whole, |length| from + length);
+        from = end;
     }
     whole
 }

@@ -60,9 +60,13 @@ fn extraction_reports_failures_and_spares_its_inputs() {
         assert_eq!((done.rows, done.intake.failures.len()), (2, 1));
     }
     let sample = folder.write("set/木马/invoice.csv", pe(9));
-    refused(extract(&set, &sample, &options), &["one of the inputs"]);
-    refused(extract(std::slice::from_ref(&sample), &sample, &options), &["one of the inputs"]);
+    refused(extract(&set, &sample, &options), &["did not write it"]);
+    refused(extract(std::slice::from_ref(&sample), &sample, &options), &["did not write it"]);
     assert_eq!(std::fs::read(&sample).unwrap(), pe(9));
+    for name in ["labels.csv", "set/features.csv"] {
+        refused(extract(&set, &folder.write(name, "a week's work"), &options), &["is not replaced"]);
+        assert_eq!(std::fs::read_to_string(folder.path(name)).unwrap(), "a week's work");
+    }
     refused(extract(&set, &folder.path("out.xlsx"), &options), &[".parquet"]);
     refused(extract(&[folder.path("set/木马/empty")], &folder.path("none.csv"), &options), &["no sample", "is empty"]);
     assert!(!folder.path("none.csv").exists());
@@ -74,9 +78,11 @@ fn images_are_25_by_25_and_stay_in_their_folder() {
     let labels = Some(folder.write("labels.csv", "file,family,first_seen\none,../../up,31/01/2020"));
     let options = ExtractOptions { images: Some(folder.path("images")), labels, ..ExtractOptions::default() };
     extract(&[folder.write("one", pe(1))], &folder.path("out.csv"), &options).unwrap();
-    let image = walkdir::WalkDir::new(folder.path("images")).into_iter().last().unwrap().unwrap();
+    let image = walkdir::WalkDir::new(folder.path("images")).sort_by_file_name().into_iter().last().unwrap().unwrap();
     assert_eq!((image.depth(), image::image_dimensions(image.path()).unwrap()), (2, (25, 25)));
     assert_eq!(dates(&folder.load("out.csv", "").unwrap()), ["2020-01-31"]);
+    std::fs::write(image.path(), "annotated").unwrap();
+    refused(extract(&[folder.path("one")], &folder.path("out.csv"), &options), &["was changed"]);
     refused(extract(&[folder.path("")], &folder.path("out.csv"), &options), &["images:"]);
 }
 

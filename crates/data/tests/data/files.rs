@@ -35,8 +35,11 @@ impl Folder {
         settings
     }
 
+    /// Without the list of reserved columns, so that tables that spell them differently compare equal.
     pub fn load(&self, name: &str, keys: &str) -> Result<Dataset> {
-        load(&self.settings(name, keys), &LoadOptions::default())
+        let mut dataset = load(&self.settings(name, keys), &LoadOptions::default())?;
+        dataset.intake.set_aside.retain(|column| column.by_content);
+        Ok(dataset)
     }
 }
 
@@ -69,6 +72,10 @@ pub fn load_preset(name: &str, path: &Path) -> Dataset {
 pub fn matrix(inputs: &Inputs) -> &Matrix {
     let Values::Matrix(matrix) = inputs.values() else { panic!("{} are no matrix", inputs.kind()) };
     matrix
+}
+
+pub fn columns(dataset: &Dataset) -> String {
+    matrix(&dataset.inputs).features.columns.join(" ")
 }
 
 pub fn values(dataset: &Dataset) -> &[f32] {

@@ -82,7 +82,8 @@ fn a_papers_hold_out_trains_on_the_full_80_percent() {
 fn dated(later: &str) -> Dataset {
     let line = |row: usize| format!("e{row},{},2012-12-{},pre,{row}\n", ["a", "b", "rare"][row / 10], row + 9);
     let early: String = (0..23).map(line).collect();
-    table(format!("id,family,first_seen,period,x\n{early}{later}"), "period_column = 'period'").unwrap()
+    table(format!("id,family,first_seen,period,x\n{early}{later}"), "period_column = 'period'\nkeep_columns = ['x']")
+        .unwrap()
 }
 
 const LATER: &str = "copy,a,2013-01-01,post,0\nold,b,2013-03-31,post,50\nnew,Aaa,2013-03-01,post,1\n\

@@ -16,7 +16,7 @@ pub fn rows(sizes: &[usize]) -> Vec<String> {
 }
 
 pub fn dataset(rows: &[String]) -> Dataset {
-    table(format!("id,family,group,x,y\n{}", rows.join("\n")), "benign = 'unknown'").unwrap()
+    table(format!("id,family,group,x,y\n{}", rows.join("\n")), "benign = 'unknown'\nkeep_columns = ['x', 'y']").unwrap()
 }
 
 pub fn split(dataset: &Dataset, keys: &str) -> Result<Splits> {

@@ -56,7 +56,7 @@ fn what_could_mean_two_things_is_refused_until_a_key_settles_it() {
 
 #[test]
 fn a_bad_cell_is_refused_by_line_and_column() {
-    for cell in ["", "NaN", "inf", "1e99", "#N/A"] {
+    for cell in ["", "NaN", "inf", "?", "#N/A"] {
         let text = format!("family,x,constant\r\na,1,7\r\n\r\nb,{cell},7\r\n");
         refused(table(&text, ""), &["line 4", "column `x`", "missing"]);
         assert_eq!(values(&table(&text, "missing = 'zero'").unwrap()), [1.0, 7.0, 0.0, 7.0]);
@@ -89,10 +89,9 @@ fn a_long_table_keeps_its_order_and_its_line_numbers() {
 
 #[test]
 fn benign_unlabelled_and_repeated_rows_are_counted() {
-    let text =
-        "id,family,first_seen,x\na,unknown,2020,1\nb,Benign,,2\nc,,,3\nd,NaN,,4\na,unknown,2019,1\ne,p,,5\ne,q,,5";
+    let text = "id,family,first_seen,x\na,Zbot,2020,1\nb,Benign,,2\nc,,,3\nd,NaN,,4\na,Zbot,2019,1\ne,p,,5\ne,q,,5";
     let data = table(text, "").unwrap();
-    assert_eq!((labels(&data), dates(&data), data.intake.merged_ids), (vec!["unknown"], vec!["2019-01-01".into()], 2));
+    assert_eq!((labels(&data), dates(&data), data.intake.merged_ids), (vec!["Zbot"], vec!["2019-01-01".into()], 2));
     assert_eq!(left_out(&data), [("benign", 1), ("no family", 2), ("one id under several families", 1)]);
     let data = table(text, "benign = 'unknown'").unwrap();
     assert_eq!((&data.labels[..], values(&data)), (&[Label::Family(0), Label::Benign][..], &[1.0, 2.0][..]));

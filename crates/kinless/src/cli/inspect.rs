@@ -13,7 +13,8 @@ pub(super) fn execute(arguments: &data::Arguments, registry: &Registry, load: &L
         return print(model::description(&manifest));
     }
     let experiment = arguments.experiment(&[], registry)?;
-    let summary = kinless_data::summarise(&kinless_data::load(experiment.data(), load)?);
+    let dataset = kinless_data::load(experiment.data(), load)?;
+    let summary = kinless_data::summarise(&dataset);
 
     let dated = summary.families.iter().any(|family| family.seen.is_some());
     let header = ["family", "rows", "distinct", "conflicting", "first seen", "last seen"];
@@ -28,6 +29,7 @@ pub(super) fn execute(arguments: &data::Arguments, registry: &Registry, load: &L
         format!("{} rows are copies of another row", summary.copies),
         format!("{} rows have a conflicting label: the same input stands under another family", summary.conflicting),
     ];
+    lines.extend(kinless_data::list_columns(&dataset).map(|line| printable(&line)));
     lines.extend(summary.intake.remarks().map(|remark| printable(&remark)));
     lines.push(format!("checksum {}", summary.checksum));
     print(lines.join("\n"))?;
