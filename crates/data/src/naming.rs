@@ -14,7 +14,7 @@ use crate::{Benign, DataSettings};
 pub const NO_FAMILY: &str = "no family";
 
 /// Labels that say that nobody knows the family, in lower case and without punctuation.
-const PLACEHOLDERS: [&str; 18] = [
+const PLACEHOLDERS: &[&str] = &[
     "unknown",
     "unknowns",
     "unknownfamily",
@@ -28,6 +28,7 @@ const PLACEHOLDERS: [&str; 18] = [
     "unsorted",
     "nofamily",
     "nolabel",
+    "nosig",
     "other",
     "others",
     "misc",
