@@ -96,7 +96,10 @@ fn pairings_that_cannot_work_are_refused_before_training() {
         ("resnet-50", "network.pretrained = 'absent.safetensors'", "absent.safetensors"),
     ];
     for (preset, settings, says) in cases {
-        let desk = Desk::new(&[crate::desk::DATA, &methods(&[(preset, settings)])]);
+        // Only the first needs data that it cannot read.
+        let data = if says == cases[0].2 { crate::desk::DATA } else { FILES };
+        let desk = Desk::new(&[data, &methods(&[(preset, settings)])]);
+        samples::programs(&desk.path("files"), 10);
         assert_says(&desk.run("out", &[]).unwrap_err().to_string(), &[says]);
     }
 }
