@@ -39,7 +39,7 @@ fn a_copy_of_the_label_is_not_learnt_and_inspect_says_why() {
 #[test]
 fn times_twenty_minutes_apart_tell_families_apart() {
     let desk = Desk::new(&[DATA, TREES]);
-    let time = |_, family, noise: f64| (1_700_000_000 + 1200 * family + (300.0 * noise) as usize).to_string();
+    let time = |_, family: usize, noise: f64| (1_700_000_000 + 1200 * family + (300.0 * noise) as usize).to_string();
     desk.write("data.csv", noise_and("compiled", time));
     assert!(accuracy(&desk, "out", &[]) > 95.0);
 }
