@@ -54,7 +54,7 @@ fn an_easy_draw_does_not_win_against_other_draws() {
     let boards = boards("one longer");
     assert_eq!(results(&boards), [2, 1]);
     assert_says(&boards[0], &["2 draws shared by one and longer"]);
-    assert_says(&boards[1], &["3 draws of longer"]);
+    assert_says(&boards[1], &["3 draws of the run longer"]);
 }
 
 #[test]

@@ -29,7 +29,7 @@ struct Subject {
 impl Subject {
     /// The one numbered `index` of `count`. The number keeps apart names that a file name cannot.
     fn new(index: usize, count: usize, name: &str, words: String) -> Self {
-        let suffix = if count > 1 { format!("-{} {name}", index + 1) } else { String::new() };
+        let suffix = if count > 1 { format!("{} {name}", index + 1) } else { String::new() };
         Self { suffix, words }
     }
 
@@ -88,7 +88,10 @@ impl Exports {
         self.flush();
 
         for entry in board.principals() {
-            let about = |name: &str| Subject::new(entry.id, usize::MAX, name, format!(" for {name}{}", subject.words));
+            let about = |name: &str| Subject {
+                suffix: format!("{} {name} {}", entry.id + 1, if subject.suffix.is_empty() { "" } else { &board.name }),
+                words: format!(" for {name}{}", subject.words),
+            };
             let (row, method, first) = (about(&entry.label()), about(&entry.method), &entry.draws[0]);
             self.table("unknown-families", &row, failures::unknown_families(&tally::unknown(entry)));
             self.table("drift-windows", &row, tables::drift::windows(entry));

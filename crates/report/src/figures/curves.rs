@@ -76,10 +76,10 @@ impl Curve {
         let lead = chosen.unwrap_or(board.leader());
         let area = lead.mean(|scored| if self == Self::Roc { scored.metrics.auroc } else { scored.metrics.oscr })?;
         // An inbox that was judged together has other samples and knows more, so its curve stands alone.
-        let rivals = board.curves().enumerate().filter(|_| lead.together.is_none());
+        let rivals = board.curves().filter(|_| lead.together.is_none());
         let mut lines: Vec<(usize, &Entry)> = rivals.collect();
         if chosen.is_some() && lines.iter().all(|(_, entry)| entry.id != lead.id) {
-            lines.push((board.curves().count(), lead));
+            lines.push((board.spare_line(), lead));
         }
         let missing = if lead.together.is_some() { 0 } else { board.entries.len() - lines.len() };
 

@@ -16,7 +16,7 @@ const FAMILIES: usize = 6;
 /// Each method's macro F1.
 pub fn f1(board: &Board) -> Option<Chart> {
     let mut methods = std::collections::HashSet::new();
-    let lines = board.curves().enumerate().filter(|(_, entry)| methods.insert(entry.main));
+    let lines = board.curves().filter(|(_, entry)| methods.insert(entry.main));
     let lines = lines.map(|(index, entry)| (index, entry.method.clone(), entry));
     let caption = Caption::new("Macro F1 of the known families in each window of time")
         .note("Before any rejection; means over draws.");
@@ -28,7 +28,7 @@ pub fn f1(board: &Board) -> Option<Chart> {
 
 /// How often the families first seen later are rejected.
 pub fn rejection(board: &Board) -> Option<Chart> {
-    let lines = board.curves().enumerate().map(|(index, entry)| (index, board.curve_name(entry), entry));
+    let lines = board.curves().map(|(index, entry)| (index, board.curve_name(entry), entry));
     let caption = Caption::new("Rejection of the families first seen after the cut-off")
         .note("At the calibrated threshold; means over draws.");
     let value = |entry: &&Entry, step| mean(entry, step, |it| it.1.unknown_rejection);

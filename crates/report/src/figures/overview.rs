@@ -55,7 +55,8 @@ pub fn openness(study: &Study, dataset: usize) -> Option<Chart> {
     // By line and openness, each result once however many boards have it. The bits of positive floats sort as they do.
     let mut results = BTreeMap::<String, BTreeMap<u64, BTreeMap<(&str, usize, usize), f64>>>::new();
     let mut sizes = std::collections::BTreeSet::new();
-    for entry in study.boards_of(dataset).flat_map(|board| &board.entries) {
+    // In a split by time, drift would pass for the effect of openness.
+    for entry in study.boards_of(dataset).flat_map(|board| &board.entries).filter(|entry| !entry.is_timed()) {
         for (scored, d_acc) in entry.scored().filter_map(|scored| Some((scored, scored.metrics.d_acc?))) {
             let level = results.entry(name(entry)).or_default().entry(openness_of(scored.draw).to_bits()).or_default();
             level.insert((scored.key.0, scored.key.1, entry.run), d_acc);
@@ -68,7 +69,7 @@ pub fn openness(study: &Study, dataset: usize) -> Option<Chart> {
     let mean = |(level, values): (u64, BTreeMap<_, f64>)| {
         Some((f64::from_bits(level), Summary::of(&values.into_values().collect::<Vec<_>>())?.mean))
     };
-    let leading = study.boards_of(dataset).flat_map(Board::curves).map(name);
+    let leading = study.boards_of(dataset).flat_map(Board::curves).map(|(_, entry)| name(entry));
     let lines = leading.filter_map(|name| results.remove_entry(&name)).take(LINES);
     let lines: Vec<(String, Vec<Point>)> =
         lines.map(|(name, levels)| (name, levels.into_iter().filter_map(mean).collect())).collect();

@@ -1,5 +1,7 @@
 //! A leaderboard.
 
+use std::collections::HashSet;
+
 use super::{Entry, Headline};
 use crate::Options;
 
@@ -18,8 +20,8 @@ pub struct Board<'a> {
     pub entries: Vec<Entry<'a>>,
     /// The results of judging an inbox together, in the experiment's order. They are not ranked.
     pub together: Vec<Entry<'a>>,
-    /// Places in `entries`.
-    curves: Vec<usize>,
+    /// The number of each line, and its place in `entries`.
+    curves: Vec<(usize, usize)>,
     baseline: usize,
 }
 
@@ -50,6 +52,7 @@ impl<'a> Board<'a> {
             curves.truncate(CURVES);
             curves.sort_unstable();
         }
+        let curves = curves.into_iter().enumerate().collect();
         (!entries.is_empty()).then_some(Self { name, dataset, headline, entries, together, curves, baseline })
     }
 
@@ -62,10 +65,30 @@ impl<'a> Board<'a> {
         &self.entries[self.baseline]
     }
 
-    /// The entries that charts compare: the author's choice, or else the best two, the baseline, each method's main
-    /// detector and then the next best. An entry's place among them gives it the same line in every chart.
-    pub fn curves(&self) -> impl Iterator<Item = &Entry<'a>> + Clone {
-        self.curves.iter().map(|&at| &self.entries[at])
+    /// The entries that charts compare, each with the number of its line: the author's choice, or else the best two,
+    /// the baseline, each method's main detector and then the next best.
+    pub fn curves(&self) -> impl Iterator<Item = (usize, &Entry<'a>)> + Clone {
+        self.curves.iter().map(|&(line, at)| (line, &self.entries[at]))
+    }
+
+    /// The number of a line that none of the [`Self::curves`] has.
+    pub fn spare_line(&self) -> usize {
+        (0..).find(|&line| self.curves.iter().all(|curve| curve.0 != line)).expect("there are more numbers than lines")
+    }
+
+    /// Gives each curve the line that its method and detector have on an `earlier` board, where that is free.
+    pub fn match_lines(&mut self, earlier: &[Self]) {
+        let inherited = |at: usize| {
+            let (ours, mut theirs) = (&self.entries[at], earlier.iter().flat_map(Self::curves));
+            theirs.find(|(_, it)| it.bare_method == ours.bare_method && it.detector == ours.detector).map(|it| it.0)
+        };
+        let mut taken = HashSet::new();
+        let lines: Vec<_> =
+            self.curves.iter().map(|curve| inherited(curve.1).filter(|&line| taken.insert(line))).collect();
+        let mut free = (0..).filter(|line| !taken.contains(line));
+        for (curve, line) in self.curves.iter_mut().zip(lines) {
+            curve.0 = line.or_else(|| free.next()).expect("there are more numbers than lines");
+        }
     }
 
     /// What a chart of the [`Self::curves`] calls `entry`. A detector that all rows have is left unsaid.
@@ -94,6 +117,6 @@ impl<'a> Board<'a> {
 }
 
 fn distinct(places: impl Iterator<Item = usize>) -> Vec<usize> {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     places.filter(|&place| seen.insert(place)).collect()
 }

@@ -129,10 +129,13 @@ impl<'a> Study<'a> {
         let mut name = self.datasets[dataset].clone();
         if one_of_several {
             let owners: Vec<String> = groups.iter().map(|group| format!("{}{}", group.run, group.condition)).collect();
-            let relation = if owners.len() > 1 { "shared by" } else { "of" };
-            name += &format!(", {} {relation} {}", text::counted(draws.len(), "draw", "draws"), owners.join(" and "));
+            let relation = if owners.len() > 1 { "shared by" } else { "of the run" };
+            name += &format!(" ({} {relation} {})", text::counted(draws.len(), "draw", "draws"), owners.join(" and "));
         }
-        self.boards.extend(Board::rank(name, dataset, entries, options));
+        if let Some(mut board) = Board::rank(name, dataset, entries, options) {
+            board.match_lines(&self.boards);
+            self.boards.push(board);
+        }
     }
 
     /// Every entry with its board.

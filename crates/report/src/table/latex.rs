@@ -11,8 +11,9 @@ use crate::text::{self, latex};
 /// The widths of a column and of the text, in points, in the `article` class. Publishers' classes have more room.
 const COLUMN: f64 = 229.0;
 const PAGE: f64 = 469.0;
-/// Between two columns.
-const GAP: f64 = 6.0;
+/// The least and the most room between two columns.
+const GAP: f64 = 4.5;
+const WIDEST_GAP: f64 = 12.0;
 /// Names are not wrapped to less than this.
 const NARROWEST_NAMES: f64 = 75.0;
 /// The lines of one float.
@@ -112,7 +113,7 @@ fn breakable(text: &str) -> String {
     let (mut pieces, mut piece) = (Vec::new(), String::new());
     for letter in text.chars() {
         piece.push(letter);
-        if " (,=/_".contains(letter) || width(&piece) > NARROWEST_NAMES - 15.0 || text::is_spelled_in_latex(letter) {
+        if " ,=/_".contains(letter) || width(&piece) > NARROWEST_NAMES - 15.0 || text::is_spelled_in_latex(letter) {
             let hint = if letter == ' ' { "" } else { "\\allowbreak{}" };
             pieces.push(latex(&std::mem::take(&mut piece)) + hint);
         }
@@ -206,14 +207,15 @@ impl Table {
             let rule = if row == self.results() { "    \\midrule\n" } else { "" };
             format!("{rule}    {} \\\\\n", line(&|set| set.cell(row)))
         };
+        // A table with room to spare is set more loosely, though not up to the edge, since its width is an estimate.
+        let (float, room) = if total(sets) <= COLUMN { ("table", COLUMN) } else { ("table*", PAGE) };
+        let spare = (0.97 * room - total(sets)).max(0.0) / sets.len() as f64;
         format!(
             include_str!("../../assets/table.tex"),
-            float = if total(sets) <= COLUMN { "table" } else { "table*" },
+            float = float,
             caption = latex(caption),
             label = label,
-            // A table with room to spare is set more loosely.
-            padding =
-                if (total(sets) > COLUMN) && total(sets) + GAP * (sets.len() as f64) < PAGE { GAP } else { GAP / 2.0 },
+            padding = format_args!("{:.1}", (GAP + spare).min(WIDEST_GAP) / 2.0),
             alignment = sets.iter().map(Set::side).collect::<String>(),
             headings = line(&|set| set.heading()),
             rows = rows.map(row).collect::<String>(),

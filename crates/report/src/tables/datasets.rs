@@ -5,7 +5,7 @@ use super::terms;
 use crate::caption::Caption;
 use crate::study::{Board, Entry, Headline, Study, label};
 use crate::table::{Omit, Table};
-use crate::text::{self, MISSING};
+use crate::text::MISSING;
 
 /// A method and detector, and its entry on each dataset where it finished every draw.
 struct Row<'a> {
@@ -60,6 +60,8 @@ pub fn table(study: &Study, headline: Headline) -> Option<Table> {
         .note("Means over each dataset’s draws, with 95% intervals.")
         .note(BOLD)
         .note_if(ranked.len() < rows.len(), "Only rows with a result on every draw of every dataset are ranked.");
+    let partial = boards.iter().filter(|board| study.boards_of(board.dataset).count() > 1);
+    let caption = partial.fold(caption, |caption, board| caption.note(format!("One column is of {}.", board.name)));
     let mut table = Table::new(caption).words(terms::METHOD, rows.iter().map(|(_, row)| row.method)).column(
         terms::DETECTOR,
         false,
@@ -70,14 +72,11 @@ pub fn table(study: &Study, headline: Headline) -> Option<Table> {
         let cell =
             |row: &Row| row.entries[column].map_or(MISSING.into(), |entry| headline_cell(headline, entry, board));
         table = table.numbers(
-            (&board.name, &format!("{name} on that dataset. {meaning}")),
+            (&study.datasets[board.dataset], &format!("{name} on that dataset. {meaning}")),
             rows.iter().map(|(_, row)| cell(row)),
         );
     }
     let rank =
         ("Mean rank", "The row’s place on each dataset, averaged. 1 is best, and equal rows share their places.");
-    Some(
-        table
-            .numbers(rank, rows.iter().map(|(rank, _)| rank.map_or(text::MISSING.into(), |rank| format!("{rank:.2}")))),
-    )
+    Some(table.numbers(rank, rows.iter().map(|(rank, _)| rank.map_or(MISSING.into(), |rank| format!("{rank:.2}")))))
 }

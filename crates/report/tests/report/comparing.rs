@@ -64,5 +64,8 @@ fn several_datasets_give_one_table_with_mean_ranks() {
     let ranks: Vec<_> = rows.iter().map(|row| (cell(row, 0), cell(row, 5))).collect();
     assert_eq!(ranks, [("method0", "1.33"), ("method1", "1.67"), ("method2", "–")]);
     assert_eq!(cell(rows[0], 3), cell(files.rows("leaderboard-2-y")[0], 2));
+    let first_key = |figure: &str| files.text(figure, "svg").split("stroke=").nth(1).unwrap()[1..8].to_owned();
+    // The winner's key comes first, and a method keeps its colour from dataset to dataset.
+    assert_eq!(["roc-1", "roc-2", "roc-3"].map(first_key), ["#0072b2", "#0072b2", "#d55e00"]);
     assert!(!Files::of(&runs[..1]).has("datasets"));
 }
