@@ -24,12 +24,20 @@ impl Render for Table {
     fn render(&self) -> Markup {
         let gauged: Vec<bool> =
             self.columns.iter().map(|it| it.cells.iter().any(|cell| cell.gauge.is_some())).collect();
+        let longest_tail =
+            |column: &Column| column.cells.iter().map(|cell| cell.tail().chars().count()).max().unwrap_or(0);
+        let longest_tails: Vec<usize> = self.columns.iter().map(longest_tail).collect();
         let columns = || self.columns.iter().zip(gauged.iter().copied());
-        let cell = |column: &Column, row: usize| {
+        let cell = |column: &Column, row: usize, longest: usize| {
             let (cell, tail) = (&column.cells[row], column.cells[row].tail());
             html! { td.number[column.numeric] {
                 @if cell.bold { b { (cell.text) } } @else { (cell.text) }
-                @if !tail.is_empty() { " " small { (tail) } }
+                // Equal room for the intervals keeps the figures under each other.
+                @if column.numeric && longest > 0 {
+                    " " small style={ "--letters:" (longest) } { (tail) }
+                } @else if !tail.is_empty() {
+                    " " small { (tail) }
+                }
             } }
         };
         html! { @if self.rows() > 0 { figure.table {
@@ -40,8 +48,8 @@ impl Render for Table {
                 } } }
                 tbody { @for row in 0..self.rows() {
                     tr.reference[row >= self.results()] data-entry=[self.entries.get(row)] {
-                        @for (column, gauged) in columns() {
-                            (cell(column, row))
+                        @for ((column, gauged), &longest) in columns().zip(&longest_tails) {
+                            (cell(column, row, longest))
                             @if gauged { td.gauge { @if let Some(gauge) = column.cells[row].gauge { (gauge) } } }
                         }
                     }

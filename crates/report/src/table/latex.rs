@@ -22,11 +22,14 @@ const LINES: usize = 44;
 /// About how many points `text` takes in Computer Modern at 8 points, which is wider than Times.
 fn width(text: &str) -> f64 {
     let letter = |letter: char| match letter {
-        'i' | 'j' | 'l' | '.' | ',' | ':' | '·' | '\'' | '[' | ']' => 2.5,
-        'f' | 'r' | 's' | 't' | ' ' | '-' | '(' | ')' | '_' => 3.3,
-        'a' | 'c' | 'e' | 'g' | 'o' | 'z' | '0'..='9' | '–' => 4.25,
-        'm' | 'w' | 'M' | 'W' | '%' | '…' | '&' => 7.4,
-        'a'..='z' => 4.7,
+        'i' | 'l' | '.' | ',' | ':' | '·' | '\'' | '[' | ']' => 2.4,
+        'f' | 'j' | ' ' | '-' => 2.8,
+        'r' | 's' | 't' | '(' | ')' | '_' => 3.35,
+        'c' | 'e' | 'z' => 3.8,
+        'a' | 'g' | 'o' | '0'..='9' | '–' => 4.25,
+        'm' | '%' => 7.1,
+        'M' | 'W' | '…' => 8.7,
+        'a'..='z' if letter != 'w' => 4.7,
         _ if text::is_spelled_in_latex(letter) => 40.0,
         _ => 6.6,
     };
@@ -59,7 +62,7 @@ impl<'a> Set<'a> {
         let tail = match (self.margin, cell.aside.as_str()) {
             ("", "") => 0.0,
             ("", aside) => width(" ") + width(aside),
-            (margin, _) => 9.5 + width(margin),
+            (margin, _) => 9.3 + width(margin),
         };
         tail + width(&cell.text) * if cell.bold { 1.16 } else { 1.0 }
     }
