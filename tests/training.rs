@@ -118,3 +118,35 @@ fn each_line_of_standard_input_is_answered_before_the_next_comes() {
     assert!(found.iter().map(|row| &row["verdict"]).eq(["known", "failed", "known"]));
     assert!(found[1]["path"] == "gone.exe" && !found[1]["error"].is_empty(), "{found:?}");
 }
+
+#[test]
+fn an_inbox_is_judged_together_beside_each_verdict_alone_and_its_candidates_can_be_trained_on() {
+    let desk = Desk::new(&[DATA, TREES]);
+    parted(&desk);
+    desk.ok("train e.toml --set data.path=labelled.csv --out model");
+    let (alone, together) = (predict(&desk, "known.csv new.csv"), predict(&desk, "known.csv new.csv --together"));
+    let own = |row: &Row, suffix: &str| ["novelty", "verdict"].map(|it| row[&format!("{it}{suffix}")].clone());
+    assert!(alone.iter().map(|row| own(row, "")).eq(together.iter().map(|row| own(row, "_alone"))));
+    assert!(alone.iter().zip(&together).any(|(one, other)| one["novelty"] != other["novelty"]));
+    let rejected = |found: &[Row], new: bool| {
+        found.iter().filter(|row| row["verdict"] == "unknown" && row["id"].starts_with("4-") == new).count()
+    };
+    assert!(rejected(&together, true) == ROWS && rejected(&together, false) < ROWS / 3);
+    let bounded = predict(&desk, "known.csv new.csv --together --fdr 0.1");
+    assert!(rejected(&bounded, true) > ROWS / 2 && rejected(&bounded, false) < ROWS / 4);
+
+    desk.write("few.csv", desk.read("new.csv").lines().take(4).map(|line| format!("{line}\n")).collect::<String>());
+    assert!(predict(&desk, "few.csv --together").iter().all(|row| own(row, "") == own(row, "_alone")));
+
+    let said = desk.ok("predict model known.csv new.csv --together --candidates found.csv");
+    assert_says(&said.err, &["new-1: 6", "typical: 4-", "column \"x8\" is", "judged together"]);
+    desk.exits(2, "predict model new.csv --candidates known.csv");
+    let known = desk.rows("labelled.csv").into_iter().map(|row| format!("{},{}\n", row["id"], row["family"]));
+    desk.write("labels.csv", desk.read("found.csv").replace("new-1", "fish") + &known.collect::<String>());
+    let unlabelled = |line: &str| {
+        line.split(',').enumerate().filter(|it| it.0 != 1).map(|it| it.1).collect::<Vec<_>>().join(",") + "\n"
+    };
+    desk.write("all.csv", desk.read("data.csv").lines().map(unlabelled).collect::<String>());
+    desk.ok("train e.toml --set data.path=all.csv --set data.labels=labels.csv --out model");
+    assert!(predict(&desk, "new.csv").iter().all(|row| row["predicted"] == "fish"));
+}

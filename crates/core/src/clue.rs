@@ -25,12 +25,16 @@ pub enum Clue {
     Inside { column: String, value: f32, range: (f32, f32), elsewhere: Among },
     /// A value outside the family's range.
     Outside { column: String, value: f32, range: (f32, f32) },
+    /// The range of a column among several samples that resemble each other.
+    Spans { column: String, range: (f32, f32) },
     /// One of the scores that the novelty is the sum of, and what it added.
     Score { name: String, added: f64 },
     /// The sample is not a program, and no training sample of the family was like that.
     NotAProgram,
     /// Its values lie far outside the ranges of all training samples.
     OutOfRange,
+    /// Judging the batch as a whole gave this verdict. The other clues are for the one that the sample gets alone.
+    Together(crate::Verdict),
     /// The model was trained on this very input.
     TrainedOn,
 }
@@ -60,9 +64,11 @@ impl Display for Clue {
             Self::Outside { column, value, range } => {
                 write!(f, "column {column:?} is {} (family {})", short(*value), span(range))
             }
+            Self::Spans { column, range } => write!(f, "column {column:?} is {}", span(range)),
             Self::Score { name, added } => write!(f, "score {name} {added:+.1}"),
             Self::NotAProgram => f.write_str("not a program"),
             Self::OutOfRange => f.write_str("far outside all training ranges"),
+            Self::Together(verdict) => write!(f, "{} in view of the whole batch", verdict.name()),
             Self::TrainedOn => f.write_str("trained on this sample"),
         }
     }

@@ -49,6 +49,11 @@ impl Inputs {
         if let Values::Matrix(matrix) = self.values() { Some(&matrix.features) } else { None }
     }
 
+    /// The first view that is a matrix.
+    pub fn matrix(&self) -> Option<&crate::Matrix> {
+        self.views.iter().find_map(|view| if let Values::Matrix(matrix) = &view.values { Some(matrix) } else { None })
+    }
+
     /// A hash of each row of the main view.
     pub fn fingerprints(&self) -> Vec<u128> {
         self.values().fingerprints()

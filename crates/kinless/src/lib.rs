@@ -27,7 +27,8 @@ pub use cli::{main, main_with};
 pub use kinless_core::{self as core, Error, Registry, Result, VERSION};
 pub use kinless_experiment::{Experiment, Finished, Import, Progress, RunOptions, Stage, import, read_run, run};
 pub use kinless_method::{
-    Expectation, Finding, JudgeOptions, KnownRows, Manifest, Method, Neighbour, Recogniser, Rejections, Samples,
+    Alone, Candidate, Expectation, Finding, Inbox, InboxFindings, InboxOptions, JudgeOptions, KnownRows, Looks,
+    Manifest, Method, Neighbour, Recogniser, Rejections, Samples, Way,
 };
 pub use saved_model::{PredictOptions, SavedModel};
 pub use {

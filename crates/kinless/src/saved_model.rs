@@ -3,9 +3,9 @@
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use kinless_core::{Error, Result, Unattended};
+use kinless_core::{Context, Error, Result, Seed, Unattended};
 use kinless_data::{Batch, Decimal, Failure, LoadOptions};
-use kinless_method::{Finding, JudgeOptions, Recogniser, Samples};
+use kinless_method::{Finding, InboxFindings, InboxOptions, JudgeOptions, Recogniser, Samples};
 
 /// A [`Recogniser`] that reads its samples from files, as its training samples were read.
 pub struct SavedModel(Recogniser);
@@ -15,8 +15,6 @@ pub struct SavedModel(Recogniser);
 pub struct PredictOptions {
     /// How to judge each sample.
     pub judge: JudgeOptions,
-    /// Group the rejected samples into candidate new families. Findings are then held back until all are in.
-    pub group: bool,
     /// A table's decimal mark, where its numbers leave doubt.
     pub decimal: Option<Decimal>,
     /// The password of zip archives, if it is not `infected`.
@@ -62,20 +60,28 @@ impl SavedModel {
         options: &PredictOptions,
         mut take: impl FnMut(Vec<Finding>, Vec<Failure>) -> Result<()>,
     ) -> Result<()> {
-        if !options.group {
-            self.threshold(options.judge.accept)?;
-            return self.read(paths, options, |batch| {
-                take(self.judge_with(&Samples::from(&batch), &options.judge)?, batch.failures)
-            });
-        }
-        let (mut inbox, mut failures, mut rows) = (self.inbox(&options.judge)?, Vec::new(), 0);
+        self.threshold(options.judge.accept)?;
+        self.read(paths, options, |batch| {
+            take(self.judge_with(&Samples::from(&batch), &options.judge)?, batch.failures)
+        })
+    }
+
+    /// The findings of all the samples as one inbox, and the inputs that could not be read.
+    pub fn predict_inbox(
+        &self,
+        paths: &[impl AsRef<Path>],
+        options: &PredictOptions,
+        whole: InboxOptions,
+        context: &dyn Context,
+    ) -> Result<(InboxFindings, Vec<Failure>)> {
+        let (mut inbox, mut failures, mut rows) = (self.inbox(&options.judge, whole)?, Vec::new(), 0);
         self.read(paths, options, |batch| {
             inbox.add(&Samples::from(&batch))?;
             failures.extend(batch.failures.into_iter().map(|failure| Failure { row: rows + failure.row, ..failure }));
             rows += batch.ids.len();
             Ok(())
         })?;
-        take(inbox.group()?, failures)
+        Ok((inbox.finish(Seed(0), context)?, failures))
     }
 
     /// Streams the samples in batches, with the views that the model reads.

@@ -18,10 +18,12 @@ mod vote;
 use kinless_core::{Classifier, Registry};
 
 pub use fitting::{Calibrated, Fitting, Judged, Tested};
+pub use kinless_inbox::{Looks, Way};
 pub use known::KnownRows;
 pub use method::{Method, NamedDetector};
 pub use recogniser::{
-    Expectation, Finding, Inbox, JudgeOptions, Manifest, Neighbour, Percent, Recogniser, Rejections, embedding,
+    Alone, Candidate, Expectation, Finding, Inbox, InboxFindings, InboxOptions, JudgeOptions, Manifest, Neighbour,
+    Percent, Recogniser, Rejections, embedding,
 };
 pub use samples::Samples;
 

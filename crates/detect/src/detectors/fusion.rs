@@ -189,9 +189,10 @@ struct Line {
 }
 
 impl Line {
-    /// For scores with this mean and variance. A part that gives all rows one score keeps its own scale.
+    /// For scores with this mean and variance. A part that gives all rows one score keeps its own scale, also where
+    /// f32 rounding makes that score waver.
     fn new(mean: f64, variance: f64, weight: f64) -> Self {
-        let deviation = Some(variance.sqrt()).filter(|&it| it > 1e-12 * mean.abs()).unwrap_or(1.0);
+        let deviation = Some(variance.sqrt()).filter(|&it| it > 1e-6 * mean.abs()).unwrap_or(1.0);
         Self { mean, factor: weight / deviation }
     }
 

@@ -61,11 +61,13 @@ fn ticket(finding: &Finding, file: Option<&SampleFile>) -> Result<Vec<String>> {
     let mut heading = String::new();
     for clue in &finding.evidence {
         let own = match clue {
-            Clue::Shares { .. } | Clue::Inside { .. } => format!("What ties it to {predicted}:"),
+            Clue::Shares { .. } | Clue::Inside { .. } | Clue::Spans { .. } => format!("What ties it to {predicted}:"),
             Clue::Lacks { .. } | Clue::Outside { .. } => format!("What sets it apart from {predicted}:"),
             Clue::New { .. } => "What no known sample has:".into(),
             Clue::Score { .. } => "The scores that rejected it, and what each added to the novelty:".into(),
-            Clue::NotAProgram | Clue::OutOfRange | Clue::TrainedOn => "What decided the verdict:".into(),
+            Clue::NotAProgram | Clue::OutOfRange | Clue::TrainedOn | Clue::Together(_) => {
+                "What decided the verdict:".into()
+            }
         };
         if own != heading {
             lines.push(own.clone());

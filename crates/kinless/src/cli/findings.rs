@@ -5,7 +5,7 @@ use kinless_data::{Failure, escape_cell};
 use serde_json::json;
 
 use super::output::{Format, csv_line, print, table};
-use crate::Finding;
+use crate::{Finding, InboxOptions};
 
 /// A table is printed in pages of this many rows, so that memory stays flat.
 const PAGE: usize = 2000;
@@ -44,12 +44,15 @@ const CSV: &[Column] = &[
     ("candidate", candidate),
     ("p_value", |it| it.p_value.map(|p| p.to_string()).unwrap_or_default()),
     ("evidence", |it| text(&listed(&it.evidence))),
+    ("novelty_alone", |it| listed(it.alone.map(|alone| alone.novelty))),
+    ("verdict_alone", verdict_alone),
     ("error", |_| String::new()),
 ];
 
 const TABLE: &[Column] = &[
     ("sample", |it| it.path.clone().unwrap_or(it.id.clone())),
     ("verdict", |it| it.verdict.name().into()),
+    ("verdict alone", verdict_alone),
     ("predicted", |it| it.predicted.clone()),
     ("confidence", |it| format!("{:5.1}%", 100.0 * it.confidence)),
     ("novelty", |it| format!("{:7.3}", it.novelty)),
@@ -72,8 +75,12 @@ pub(super) fn differences(finding: &Finding) -> String {
     listed(finding.differs_in.iter().map(|(group, multiple)| format!("{group} x{multiple:.1}")))
 }
 
+fn verdict_alone(finding: &Finding) -> String {
+    listed(finding.alone.map(|alone| alone.verdict.name()))
+}
+
 fn candidate(finding: &Finding) -> String {
-    listed(finding.candidate.map(|number| format!("new-{number}")))
+    listed(finding.candidate.map(super::candidates::name))
 }
 
 /// Prints records as they come, with one heading.
@@ -86,9 +93,13 @@ pub(super) struct Printer {
 }
 
 impl Printer {
-    pub(super) fn new(format: Format, grouped: bool) -> Self {
+    pub(super) fn new(format: Format, whole: InboxOptions) -> Self {
         let all = if format == Format::Table { TABLE } else { CSV };
-        let columns = all.iter().copied().filter(|&(name, _)| grouped || name != "candidate").collect();
+        let shown = |name: &str| match name {
+            "candidate" => whole.group,
+            _ => !name.ends_with("alone") || whole.together.is_some() || whole.fdr.is_some(),
+        };
+        let columns = all.iter().copied().filter(|(name, _)| shown(name)).collect();
         Self { format, columns, page: Vec::new(), headed: false }
     }
 

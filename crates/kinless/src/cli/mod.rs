@@ -1,5 +1,6 @@
 //! The command line. Results go to standard output; progress and logs go to standard error.
 
+mod candidates;
 mod data;
 mod doctor;
 mod explain;

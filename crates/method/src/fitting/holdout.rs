@@ -73,10 +73,18 @@ impl<'a> Units<'a> {
         rows.iter().partition(|&&row| first.contains(&self.lots[row]))
     }
 
-    /// The folds of `rows` that hold any.
-    pub(super) fn folds(&self, rows: &[usize]) -> Vec<Fold> {
-        let folds = (0..FOLDS).map(|fold| self.hold_out(rows, |lot| lot % FOLDS == fold));
-        folds.filter(|fold| !fold.held.is_empty()).collect()
+    /// The folds of the training rows that hold any.
+    ///
+    /// A model of fewer rows finds known samples more novel, and its threshold accepts too many. So the half of the
+    /// validation rows that is never tuned on makes up for some of what a fold takes away.
+    pub(super) fn folds(&self, roles: &Roles) -> Vec<Fold> {
+        let spare = self.halves(&roles.validation).1;
+        let fold = |index: u64| {
+            let Fold { mut train, held } = self.hold_out(&roles.train, |lot| lot % FOLDS == index);
+            train.extend(spare.iter().filter(|&&row| self.lots[row] % FOLDS != index).take(held.len()));
+            Fold { train, held }
+        };
+        (0..FOLDS).map(fold).filter(|fold| !fold.held.is_empty()).collect()
     }
 
     /// Holds out the units that `picks`, but never all of a family: its rows would not be those of a known one.
@@ -115,9 +123,10 @@ mod tests {
             let apart = |one: &[usize], other: &[usize]| one.iter().all(|&a| other.iter().all(|&b| !linked(a, b)));
 
             let units = Units::new(&known, &*forest, seed);
-            let Roles { train, tuning, untouched, .. } = units.roles(true);
-            assert!(apart(&tuning, &untouched) && tuning.len() > 10 && untouched.len() > 10);
-            let folds = units.folds(&train);
+            let roles = units.roles(true);
+            let Roles { tuning, untouched, .. } = &roles;
+            assert!(apart(tuning, untouched) && tuning.len() > 10 && untouched.len() > 10);
+            let folds = units.folds(&roles);
             assert!(folds.len() > 3);
             for fold in folds {
                 assert!(apart(&fold.train, &fold.held));

@@ -80,9 +80,8 @@ pub(crate) struct Held {
     pub(crate) rows: Vec<usize>,
     pub(crate) novelty: Vec<f64>,
     pub(crate) predicted: Vec<Family>,
-    /// How many of the first rows one training scored: the validation rows, or else a fold.
-    #[allow(dead_code)]
-    pub(crate) at_once: usize,
+    /// How many of the first rows may be pooled with an inbox: whole folds, that leave most rows to learn from.
+    pub(crate) pooled: usize,
 }
 
 /// What one detector says about the [`Tested`] rows, in the order in which they were given.
@@ -138,7 +137,7 @@ impl<'a> Fitting<'a> {
         check_tuning(choosing || setup.is_tuned(), &roles)?;
 
         let calibrates = known.validation != Some(0);
-        let mut folds = if calibrates { units.folds(&roles.train) } else { Vec::new() };
+        let mut folds = if calibrates { units.folds(&roles) } else { Vec::new() };
         let (mut calibrations, mut counts) = (Vec::new(), Vec::new());
         for named in detectors {
             let spent = choosing || method.classifier.uses_validation() || named.is_tuned();
@@ -250,11 +249,17 @@ impl<'a> Fitting<'a> {
         let of_folds = folds.iter().map(|(_, scores)| scores.as_ref().map_err(Error::failed));
         let held = Scores::joined([&scores.select(&places)].into_iter().chain(of_folds.collect::<Result<Vec<_>>>()?))?;
         let sets = || [validation].into_iter().chain(folds.iter().map(|(rows, _)| rows));
+        let pool = |(rows, open): (usize, bool), more: usize| match open
+            && (rows == 0 || rows + more <= self.known.len() / 3)
+        {
+            true => (rows + more, true),
+            false => (rows, false),
+        };
         let held = Held {
             rows: sets().flatten().copied().collect(),
             novelty: held_out_novelty(named, &mut *scorer, &held),
             predicted: held.predicted,
-            at_once: sets().map(Vec::len).find(|&rows| rows > 0).unwrap_or(0),
+            pooled: sets().map(Vec::len).fold((0, true), pool).0,
         };
         let calibration = Calibration {
             families: self.known.families.len(),

@@ -35,6 +35,20 @@ pub struct Finding {
     pub evidence: Vec<Clue>,
     /// For a rejected sample of a grouped [`Inbox`](crate::Inbox), its candidate new family, from 1 by falling size.
     pub candidate: Option<usize>,
+    /// Where `novelty`, `threshold`, `p_value` and `verdict` are those of a whole [`Inbox`](crate::Inbox), its own.
+    #[serde(flatten)]
+    pub alone: Option<Alone>,
+}
+
+/// What a sample gets when it is judged by itself.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Alone {
+    /// Higher is more novel.
+    #[serde(rename = "novelty_alone")]
+    pub novelty: f64,
+    /// Whether it is accepted.
+    #[serde(rename = "verdict_alone")]
+    pub verdict: Verdict,
 }
 
 impl Finding {

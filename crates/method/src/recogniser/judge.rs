@@ -122,17 +122,19 @@ impl Recogniser {
             (None, None) => (predicted[row], threshold.verdict(novelty[row], predicted[row])),
         };
         let judged: Vec<(Family, Verdict)> = (0..samples.len()).map(judge).collect();
+        let rank_by = |row: usize| match (recalled[row], &objections[row]) {
+            (Some(_), _) => f64::NEG_INFINITY,
+            (None, Some(_)) => f64::INFINITY,
+            (None, None) => novelty[row],
+        };
+        let p_values = self.held_out.p_values(&(0..samples.len()).map(rank_by).collect::<Vec<_>>());
 
         let places = self.reference.places(&samples.inputs, outputs)?;
         let neighbours = self.reference.nearest(&self.predictor, &samples.inputs, &places, options.nearest)?;
         let (clues, part_names) = (self.clues(&samples.inputs, &judged, options.clues)?, self.scorer.part_names());
         let finding = |(row, (clues, nearest)): (usize, (Vec<Clue>, kinless_core::Nearest))| {
             let (family, verdict) = judged[row];
-            let (overruled, rank_by) = match (recalled[row], &objections[row]) {
-                (Some(_), _) => (Some(Clue::TrainedOn), f64::NEG_INFINITY),
-                (None, Some(objection)) => (Some(objection.clone()), f64::INFINITY),
-                (None, None) => (None, novelty[row]),
-            };
+            let overruled = recalled[row].map(|_| Clue::TrainedOn).or(objections[row].clone());
             let rejected = verdict == Verdict::Unknown;
             let scores = (rejected && novelty[row] > threshold.of(family))
                 .then(|| self.rejecting_scores(&part_names, parts.index_axis(Axis(0), row), options.clues));
@@ -143,7 +145,7 @@ impl Recogniser {
                 verdict,
                 confidence: softmax(outputs.logits.row(row))[family as usize],
                 threshold: threshold.of(family),
-                p_value: self.held_out.p_value(rank_by),
+                p_value: p_values.as_ref().map(|all| all[row]),
                 trained_on: recalled[row].is_some(),
                 path: samples.paths[row].clone(),
                 flags: samples.flags[row].clone(),
@@ -151,6 +153,7 @@ impl Recogniser {
                 differs_in: if rejected { self.reference.differences(&places, row, family) } else { Vec::new() },
                 evidence: overruled.into_iter().chain(clues).chain(scores.into_iter().flatten()).collect(),
                 candidate: None,
+                alone: None,
             }
         };
         let findings = clues.into_iter().zip(neighbours).enumerate().map(finding).collect();

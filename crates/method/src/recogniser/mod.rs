@@ -1,10 +1,10 @@
 //! The fitted value: a classifier with one detector and its threshold, and what it keeps to explain itself.
 
+mod candidate;
 mod expectation;
 mod family_ranges;
 mod file;
 mod finding;
-mod grouping;
 mod inbox;
 mod judge;
 mod manifest;
@@ -14,9 +14,10 @@ mod promise;
 mod reference;
 mod rounded;
 
+pub use candidate::Candidate;
 pub use expectation::{Expectation, Percent};
-pub use finding::{Finding, Neighbour};
-pub use inbox::Inbox;
+pub use finding::{Alone, Finding, Neighbour};
+pub use inbox::{Inbox, InboxFindings, InboxOptions};
 pub use judge::JudgeOptions;
 use kinless_core::{AnyScorer, Context, Result, Seed, VERSION};
 pub use manifest::Manifest;
@@ -91,16 +92,17 @@ impl Recogniser {
             held_out,
             // A run's model must repeat the run's verdicts, in which no row was looked up.
             memory: if known.validation.is_none() { Memory::of(known) } else { Memory::default() },
-            reference: Reference::fit(fitting)?,
+            reference: Reference::fit(fitting, &held)?,
         })
     }
 
     /// Adds to the [`Expectation`] how often a new family is caught. It takes four more trainings, each without some
     /// of the families. `method` and `known` are those that it was fitted with.
     pub fn rehearse(&mut self, method: &Method, known: &KnownRows, seed: Seed, context: &dyn Context) -> Result<()> {
-        let Some(expectation) = &mut self.manifest.expectation else { return Ok(()) };
+        let (Some(accept), Some(expectation)) = (self.promise(None), &mut self.manifest.expectation) else {
+            return Ok(());
+        };
         let rehearsals = in_pool(context, || rehearse_catching(method, known, seed, context))?;
-        let accept = self.manifest.accept.unwrap_or(expectation.accepted.value / 100.0);
         expectation.caught = rehearsals.and_then(|rehearsals| expectation::caught(&rehearsals, accept));
         Ok(())
     }

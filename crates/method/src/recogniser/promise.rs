@@ -40,10 +40,9 @@ impl HeldOut {
         self.novelty.as_slice().expect("it was made from a list")
     }
 
-    /// The conformal p-value: `(1 + rows at least as novel) / (1 + rows)`.
-    pub(super) fn p_value(&self, novelty: f64) -> Option<f64> {
-        let (rows, below) = (self.scores().len(), self.scores().partition_point(|&score| score < novelty));
-        (rows > 0).then(|| (1 + rows - below) as f64 / (1 + rows) as f64)
+    /// The conformal p-value of each score, if any row was held out.
+    pub(super) fn p_values(&self, novelty: &[f64]) -> Option<Vec<f64>> {
+        (self.distinct > 0).then(|| kinless_inbox::p_values(self.scores(), novelty))
     }
 
     pub(super) fn threshold(&self, accept: f64, manifest: &Manifest) -> Result<Threshold> {
@@ -81,6 +80,12 @@ impl Rejections {
 }
 
 impl Recogniser {
+    /// The share of known samples that are accepted: `accept`, or else what its own threshold promises or achieved.
+    pub fn promise(&self, accept: Option<f64>) -> Option<f64> {
+        let achieved = self.manifest.expectation.map(|it| (it.accepted.value / 100.0).clamp(0.001, 0.999));
+        accept.or(self.manifest.accept).or(achieved)
+    }
+
     /// Whether so many rejections would be unlikely among samples like the training ones, under a threshold that
     /// accepts the share `accept`. `None` for a model that keeps no held-out scores.
     pub fn more_than_chance(&self, rejections: Rejections, accept: f64) -> Option<bool> {

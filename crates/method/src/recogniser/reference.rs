@@ -1,9 +1,10 @@
 //! What a model keeps of its training rows, to show a sample's nearest known ones and to explain a verdict.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use kinless_core::{Classifier, Clue, Error, Family, Inputs, Nearest, Need, Outputs, Result, Seed, Values, Verdict};
+use kinless_core::{Classifier, Clue, Error, Family, Inputs, Matrix, Nearest, Need, Outputs, Result, Seed, Verdict};
 use kinless_detect::{Metric, Neighbours, thinned};
 use kinless_encode::{Encoder, Encoding};
 use ndarray::{Array2, ArrayView2};
@@ -14,11 +15,15 @@ use super::family_ranges::FamilyRanges;
 use super::profiles::Profiles;
 use super::rounded::Rounded;
 use crate::Fitting;
-use crate::fitting::Predictor;
+use crate::fitting::{Held, Predictor};
 use crate::samples::pick;
 
-/// A larger training set is thinned to about this many rows, evenly per family, to keep models small and quick.
+/// Of a larger training set, about this many rows are kept, so that models stay small and quick.
 const MAX_ROWS: usize = 20_000;
+/// This many of them are shared evenly among the families, and the others are drawn at random.
+const BY_FAMILY: usize = 5_000;
+/// The most held-out rows that are kept to be pooled with an inbox.
+const MAX_POOLED: usize = 5_000;
 
 /// Format 1 has the first four fields.
 #[derive(Serialize, Deserialize)]
@@ -40,9 +45,22 @@ pub(super) struct Reference {
     /// Where the classifier searches for neighbours itself, the id, file and family of each training row.
     #[serde(default)]
     searched: Vec<(String, Option<String>, Family)>,
+    #[serde(default)]
+    pub(super) backdrop: Option<Backdrop>,
     /// `scaled`, ready to search. The first search makes it.
     #[serde(skip)]
     index: OnceLock<Neighbours>,
+}
+
+/// What an inbox is judged against.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Backdrop {
+    /// The kept rows that were drawn at random, and are not among the held-out ones.
+    learned: Vec<usize>,
+    /// The scaled features of known rows that were held out.
+    pub(super) held: Rounded,
+    /// Their novelty.
+    pub(super) novelty: Vec<f64>,
 }
 
 /// Where some samples stand.
@@ -73,12 +91,14 @@ fn encodable(inputs: &Inputs) -> Option<Inputs> {
 }
 
 impl Reference {
-    pub(super) const METRIC: Metric = Metric::Normalised;
+    const METRIC: Metric = Metric::Normalised;
 
-    pub(super) fn fit(fitting: &Fitting) -> Result<Self> {
+    pub(super) fn fit(fitting: &Fitting, held: &Held) -> Result<Self> {
         let (known, predictor, train) = (&fitting.known, fitting.predictor(), fitting.training_rows());
         let (all, families) = (known.labelled(train), known.families.len());
-        let kept = pick(train, &thinned(&all.labels, families, MAX_ROWS, Seed(0)));
+        let drawn = at_random(train.len(), if train.len() > MAX_ROWS { MAX_ROWS - BY_FAMILY } else { MAX_ROWS });
+        let kept = BTreeSet::from_iter(drawn.iter().copied().chain(thinned(&all.labels, families, BY_FAMILY, Seed(0))));
+        let kept = pick(train, &Vec::from_iter(kept));
         let (inputs, labels) = (known.samples.inputs.select(&kept), pick(&known.labels, &kept));
 
         let encoded = encodable(&inputs).map(|view| {
@@ -87,10 +107,17 @@ impl Reference {
             Ok::<_, Error>(((encoder, profiles), Rounded::new(scaled.view())))
         });
         let (features, scaled) = encoded.transpose()?.unzip();
-        let ranges = encodable(&all.inputs).and_then(|view| match view.values() {
-            Values::Matrix(matrix) => Some(FamilyRanges::fit(matrix, &all.labels, families)),
-            _ => None,
+        let backdrop = features.as_ref().filter(|_| held.pooled > 0).map(|(encoder, _)| {
+            let (pooled, some) = (BTreeSet::from_iter(&held.rows[..held.pooled]), at_random(held.pooled, MAX_POOLED));
+            let view = encodable(&known.samples.inputs.select(&pick(&held.rows, &some))).expect("it was encoded");
+            let learned = drawn.iter().map(|&at| train[at]).filter(|row| !pooled.contains(row));
+            Ok::<_, Error>(Backdrop {
+                learned: learned.map(|row| kept.partition_point(|&it| it < row)).collect(),
+                held: Rounded::new(encoder.encode(&view)?.view()),
+                novelty: pick(&held.novelty, &some),
+            })
         });
+        let ranges = all.inputs.matrix().map(|matrix| FamilyRanges::fit(matrix, &all.labels, families));
         let file =
             |row: usize| Some(Path::new(known.samples.paths[row].as_ref()?).file_name()?.to_string_lossy().into());
         let searches = predictor.model.nearest(&predictor.classifier.view_of(&inputs.select(&[0]))?, 1)?.is_some();
@@ -99,7 +126,8 @@ impl Reference {
             ids: pick(&known.samples.ids, &kept),
             files: kept.iter().map(|&row| file(row)).collect(),
             searched: searched.map(|&row| (known.samples.ids[row].clone(), file(row), known.labels[row])).collect(),
-            rows: if searches { None } else { embedded(predictor, &inputs)? },
+            rows: embedded(predictor, &inputs)?,
+            backdrop: backdrop.transpose()?,
             index: OnceLock::new(),
             labels,
             features,
@@ -114,9 +142,37 @@ impl Reference {
     }
 
     /// The kept rows in the embedding, or else in the scaled features.
-    pub(super) fn points(&self) -> Option<&Neighbours> {
+    fn points(&self) -> Option<&Neighbours> {
         let index = |scaled: &Rounded| self.index.get_or_init(|| Neighbours::new(scaled.values().view(), Self::METRIC));
         self.rows.as_ref().or_else(|| self.scaled.as_ref().map(index))
+    }
+
+    /// The rows that an inbox is compared with, in the scaled features, with their families.
+    pub(super) fn learned(&self) -> Option<(Matrix, Vec<Family>)> {
+        let rows = self.backdrop.as_ref().map_or_else(|| Vec::from_iter(0..self.labels.len()), |it| it.learned.clone());
+        Some((self.scaled.as_ref()?.select(&rows).values().into(), pick(&self.labels, &rows)))
+    }
+
+    /// Whether candidate families are found among [`Reference::points`], and not in the scaled features.
+    /// A classifier that searches for neighbours itself knows better than those what makes two samples alike.
+    pub(super) fn groups_by_points(&self) -> bool {
+        self.rows.is_some() && (self.scaled.is_none() || !self.searched.is_empty())
+    }
+
+    /// The rows that candidate families are compared with, and their families.
+    pub(super) fn grouped_among(&self) -> Option<(Matrix, Vec<Family>)> {
+        let Some(points) = self.rows.as_ref().filter(|_| self.groups_by_points()) else { return self.learned() };
+        let shape = (self.labels.len(), points.row(0).len());
+        Some((Array2::from_shape_fn(shape, |(row, column)| points.row(row)[column]).into(), self.labels.clone()))
+    }
+
+    pub(super) fn can_group(&self) -> bool {
+        self.rows.is_some() || self.scaled.is_some()
+    }
+
+    /// The names of the scaled features, if they are n-grams or tokens.
+    pub(super) fn encoded_names(&self) -> Option<Vec<String>> {
+        self.features.as_ref()?.0.ngram_names()
     }
 
     pub(super) fn places(&self, inputs: &Inputs, outputs: &Outputs) -> Result<Places> {
@@ -167,15 +223,17 @@ impl Reference {
         (family, verdict): (Family, Verdict),
         most: usize,
     ) -> Vec<Clue> {
-        let matrix = inputs
-            .views()
-            .iter()
-            .find_map(|it| if let Values::Matrix(matrix) = &it.values { Some(matrix) } else { None });
+        let matrix = inputs.matrix();
         let cite = if verdict == Verdict::Known { FamilyRanges::inside } else { FamilyRanges::outside };
         let both = self.ranges.as_ref().zip(matrix);
         both.map(|(ranges, it)| cite(ranges, it.row(row), &it.features.columns, family as usize, most))
             .unwrap_or_default()
     }
+}
+
+/// Up to `most` of the numbers below `count`.
+fn at_random(count: usize, most: usize) -> Vec<usize> {
+    rand::seq::index::sample(&mut Seed(0).rng(), count, most.min(count)).into_vec()
 }
 
 /// `inputs` in the classifier's embedding, if it has one.

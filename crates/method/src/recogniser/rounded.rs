@@ -20,6 +20,10 @@ impl Rounded {
         self.0.mapv(|steps| f32::from(steps) / STEPS)
     }
 
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        Self(self.0.select(ndarray::Axis(0), rows))
+    }
+
     /// Rounds new rows as the stored ones are, so that rounding cannot tell the two apart.
     pub(super) fn alike(scaled: Array2<f32>) -> Array2<f32> {
         scaled.mapv_into(|value| f32::from(steps(value)) / STEPS)
