@@ -3,6 +3,7 @@
 //! Every classifier that works on vectors holds an [`Encoding`], so each runs on tables, opcodes and tokens alike.
 //! Whole files are too large for a matrix in memory; a [`FileView`] makes their rows one at a time.
 
+mod folding;
 mod ngrams;
 mod sample;
 mod scaler;
@@ -12,10 +13,11 @@ mod views;
 mod word2vec;
 
 use kinless_core::{Error, Inputs, Result, Values, ViewKind, ensure};
-use ndarray::Array2;
+use ndarray::{Array2, Axis, concatenate};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use folding::folded;
 use ngrams::Ngrams;
 pub use sample::Sample;
 use scaler::Scaler;
@@ -37,11 +39,15 @@ pub struct Encoding {
     pub vocabulary: usize,
     /// Opcodes: read only this many from the start of each sample.
     pub length: Option<usize>,
+    /// Opcodes: add half as many columns again, for the n-grams of this many from the start of each sample.
+    pub opening: Option<usize>,
+    /// Fold a wider matrix into this many columns after scaling, as feature hashing does.
+    pub max_columns: Option<usize>,
 }
 
 impl Default for Encoding {
     fn default() -> Self {
-        Self { scaling: Scaling::Standard, ngram: 3, vocabulary: 1000, length: None }
+        Self { scaling: Scaling::Standard, ngram: 3, vocabulary: 1000, length: None, opening: None, max_columns: None }
     }
 }
 
@@ -51,7 +57,10 @@ pub struct Encoder {
     ngrams: Option<Ngrams>,
     #[serde(default)]
     tokens: Option<TokenColumns>,
+    opening: Option<Ngrams>,
     scaler: Scaler,
+    /// The width after folding, if that is less.
+    folded: Option<usize>,
 }
 
 impl Encoding {
@@ -59,6 +68,8 @@ impl Encoding {
     pub fn check(&self) -> Result<()> {
         ensure((1..=ngrams::LONGEST).contains(&self.ngram), "ngram", format!("from 1 to {}", ngrams::LONGEST))?;
         ensure((1..=100_000).contains(&self.vocabulary), "vocabulary", "from 1 to 100,000")?;
+        ensure(self.opening != Some(0), "opening", "at least 1")?;
+        ensure(self.max_columns != Some(0), "max_columns", "at least 1")?;
         ensure(self.length != Some(0), "length", "at least 1")
     }
 
@@ -79,39 +90,61 @@ impl Encoding {
             Values::Opcodes(sequences) => Some(Ngrams::fit(sequences, self)?),
             _ => None,
         };
+        let opening = match (train.values(), self.opening) {
+            (Values::Opcodes(sequences), Some(length)) => {
+                let (length, vocabulary) = (length.min(self.length.unwrap_or(length)), self.vocabulary.div_ceil(2));
+                Some(Ngrams::fit(sequences, &Self { length: Some(length), vocabulary, ..*self })?)
+            }
+            _ => None,
+        };
         let tokens = train.values().token_sets().map(|sets| TokenColumns::fit(&sets, self.vocabulary)).transpose()?;
-        let mut values = unscaled(ngrams.as_ref(), tokens.as_ref(), train)?;
+        let mut values = unscaled(ngrams.as_ref(), opening.as_ref(), tokens.as_ref(), train)?;
         let scaler = Scaler::fit_and_apply(self.scaling, ngrams.is_none(), &mut values);
-        Ok((Encoder { ngrams, tokens, scaler }, values))
+        let width = self.max_columns.filter(|&most| most < values.ncols());
+        Ok((Encoder { ngrams, tokens, opening, scaler, folded: width }, folded(values, width)))
     }
 }
 
 impl Encoder {
     /// The number of columns that it yields.
     pub fn width(&self) -> usize {
-        self.scaler.width()
+        self.folded.unwrap_or(self.scaler.width())
     }
 
-    /// Each column's n-gram, such as `push mov`, or its token. A matrix has names of its own.
+    /// Each column's n-gram, such as `push mov`, or its token. A matrix has names of its own, and folded columns have none.
     pub fn ngram_names(&self) -> Option<Vec<String>> {
-        self.ngrams.as_ref().map(Ngrams::names).or_else(|| self.tokens.as_ref().map(|tokens| tokens.0.clone()))
+        let opening = self.opening.iter().flat_map(Ngrams::names).map(|name| format!("{name} (opening)"));
+        let ngrams = self.ngrams.as_ref().map(|ngrams| ngrams.names().into_iter().chain(opening).collect());
+        ngrams.or_else(|| self.tokens.as_ref().map(|tokens| tokens.0.clone())).filter(|_| self.folded.is_none())
     }
 
     /// `[rows, width]`, row-major and finite.
     pub fn encode(&self, inputs: &Inputs) -> Result<Array2<f32>> {
-        let mut values = unscaled(self.ngrams.as_ref(), self.tokens.as_ref(), inputs)?;
-        if values.ncols() != self.width() {
-            return Err(Error::failed(format!("the model reads {} features, not {}", self.width(), values.ncols())));
+        let mut values = unscaled(self.ngrams.as_ref(), self.opening.as_ref(), self.tokens.as_ref(), inputs)?;
+        let width = self.scaler.width();
+        if values.ncols() != width || self.folded.is_some_and(|folded| !(1..width).contains(&folded)) {
+            return Err(Error::failed(format!("the model reads {width} features, not {}", values.ncols())));
         }
         self.scaler.apply(&mut values);
-        Ok(values)
+        Ok(folded(values, self.folded))
     }
 }
 
-fn unscaled(ngrams: Option<&Ngrams>, tokens: Option<&TokenColumns>, inputs: &Inputs) -> Result<Array2<f32>> {
+fn unscaled(
+    ngrams: Option<&Ngrams>,
+    opening: Option<&Ngrams>,
+    tokens: Option<&TokenColumns>,
+    inputs: &Inputs,
+) -> Result<Array2<f32>> {
     let values = match (ngrams, tokens, inputs.values()) {
         (None, None, Values::Matrix(matrix)) => Some(matrix.array().into_owned()),
-        (Some(ngrams), _, Values::Opcodes(sequences)) => Some(ngrams.encode(sequences)),
+        (Some(ngrams), _, Values::Opcodes(sequences)) => Some(match opening {
+            Some(opening) => {
+                let both = concatenate![Axis(1), ngrams.encode(sequences), opening.encode(sequences)];
+                both.as_standard_layout().into_owned()
+            }
+            None => ngrams.encode(sequences),
+        }),
         (_, Some(tokens), values) => values.token_sets().map(|sets| tokens.encode(&sets)),
         _ => None,
     };
