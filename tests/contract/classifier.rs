@@ -10,7 +10,8 @@ use kinless::ndarray::{Array2, ArrayView2};
 
 use super::rows::Rows;
 
-const NEEDS: [Need; 6] = [Need::Inputs, Need::Embedding, Need::Leaves, Need::Head, Need::Probe, Need::Dropout];
+const NEEDS: [Need; 7] =
+    [Need::Inputs, Need::Embedding, Need::Leaves, Need::Head, Need::Probe, Need::Dropout, Need::Distances];
 /// A training on a GPU sums in no fixed order. On the CPU, every bit must agree.
 const CUDA_TOLERANCE: f32 = 0.02;
 
@@ -116,6 +117,7 @@ fn assert_offers(classifier: &dyn Classifier, outputs: &Outputs) {
             Need::Inputs => outputs.inputs().unwrap().nrows() == outputs.rows(),
             Need::Embedding => outputs.embedding().unwrap().nrows() == outputs.rows(),
             Need::Leaves => outputs.leaves().unwrap().nrows() == outputs.rows(),
+            Need::Distances => outputs.distances().unwrap().len() == outputs.rows(),
             Need::Head => {
                 let head = outputs.head().unwrap();
                 let logits = outputs.embedding().unwrap().dot(&head.weight.t()) + &head.bias;
@@ -150,6 +152,6 @@ fn assert_close(ours: &Outputs, theirs: &Outputs, tolerance: f32, what: &str) {
         [it.logits.clone(), it.embedding.clone().unwrap_or_default(), it.inputs.clone().unwrap_or_default()]
     };
     let same = parts(ours).iter().zip(parts(theirs)).all(|(ours, theirs)| close(ours.view(), theirs.view(), tolerance));
-    assert!(same && ours.leaves == theirs.leaves, "{what} changes the outputs");
+    assert!(same && ours.leaves == theirs.leaves && ours.distances == theirs.distances, "{what} changes the outputs");
     ours.members.iter().zip(&theirs.members).for_each(|(ours, theirs)| assert_close(ours, theirs, tolerance, what));
 }

@@ -93,6 +93,15 @@ impl RowsByLeaf {
         Self { starts: starts.into(), runs: runs.into() }
     }
 
+    /// What [`RowsByLeaf::new`] was given for these `rows` rows.
+    pub fn leaves(&self, rows: usize) -> Vec<u32> {
+        let mut leaves = vec![0; rows];
+        for leaf in 0..self.starts.len() {
+            self.runs_of(leaf).iter().for_each(|&[start, end]| leaves[start as usize..end as usize].fill(leaf as u32));
+        }
+        leaves
+    }
+
     /// Whether it names none but the first `rows` rows, as a damaged one may.
     pub fn is_within(&self, rows: usize) -> bool {
         self.runs.iter().all(|&edge| edge as usize <= rows)

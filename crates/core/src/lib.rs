@@ -46,7 +46,7 @@ pub use inputs::{Inputs, Reads};
 pub use leaves::{LeafSearch, RowsByLeaf};
 pub use links::Links;
 pub use matrix::{FeatureGroup, FeatureSet, Matrix};
-pub use outputs::{Head, Need, Outputs, Probe, argmax, log_share, log_sum_exp, softmax};
+pub use outputs::{Distances, Head, Need, Outputs, Probe, argmax, log_share, log_sum_exp, softmax};
 pub use predictions::{Predictions, Truth, Verdict};
 pub use printable::printable;
 pub use registry::{Build, Choice, Component, Entry, Kind, Part, Registry};

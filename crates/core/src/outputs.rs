@@ -18,12 +18,23 @@ pub struct Outputs {
     pub embedding: Option<Array2<f32>>,
     /// `[rows, trees]`: the leaf that each tree sends the row to, numbered from 0 within its tree.
     pub leaves: Option<Array2<u32>>,
+    /// By row: how far it is from the training rows that a forest sorts with it.
+    pub distances: Option<Vec<Distances>>,
     /// The last layer.
     pub head: Option<Arc<Head>>,
     /// The live network.
     pub probe: Option<Arc<dyn Probe>>,
     /// An ensemble's members, in order. An optional one whose view the data lacks has no families.
     pub members: Vec<Outputs>,
+}
+
+/// How far a sample is from its neighbours: the training rows that share the most of a forest's leaves with it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Distances {
+    /// To the nearest of them, with both scaled to length 1: from 0 to 2.
+    pub nearest: f32,
+    /// The root of the sum, over the columns, of the gap to the closest of their values.
+    pub patchwork: f32,
 }
 
 /// A linear last layer: `logits = embedding · weightᵀ + bias`.
@@ -55,6 +66,7 @@ pub enum Need {
     Probe,
     /// A probe whose network has dropout.
     Dropout,
+    Distances,
 }
 
 impl Display for Need {
@@ -66,6 +78,7 @@ impl Display for Need {
             Self::Head => "a linear head",
             Self::Probe => "a live network",
             Self::Dropout => "a network with dropout",
+            Self::Distances => "a forest with `neighbours`",
         })
     }
 }
@@ -116,6 +129,11 @@ impl Outputs {
         needed(self.leaves.as_ref().map(|all| all.view()), Need::Leaves)
     }
 
+    /// The distances, for a detector that lists [`Need::Distances`].
+    pub fn distances(&self) -> Result<&[Distances]> {
+        needed(self.distances.as_deref(), Need::Distances)
+    }
+
     /// The head, for a detector that lists [`Need::Head`].
     pub fn head(&self) -> Result<&Head> {
         needed(self.head.as_deref(), Need::Head)
@@ -133,6 +151,7 @@ impl Outputs {
             inputs: self.inputs.as_ref().map(|all| all.select(Axis(0), rows)),
             embedding: self.embedding.as_ref().map(|all| all.select(Axis(0), rows)),
             leaves: self.leaves.as_ref().map(|all| all.select(Axis(0), rows)),
+            distances: self.distances.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect()),
             head: self.head.clone(),
             probe: self.probe.clone(),
             members: self.members.iter().map(|member| member.select(rows)).collect(),
@@ -158,6 +177,8 @@ pub fn log_sum_exp(values: impl Iterator<Item = f64> + Clone) -> f64 {
 
 /// The probabilities of one row of logits, in f64.
 pub fn softmax(logits: ArrayView1<f32>) -> Array1<f64> {
-    let total = log_sum_exp(logits.iter().map(|&logit| f64::from(logit)));
-    logits.mapv(|logit| (f64::from(logit) - total).exp())
+    let top = f64::from(logits.fold(f32::NEG_INFINITY, |top, &logit| top.max(logit)));
+    let odds = logits.mapv(|logit| (f64::from(logit) - top).exp());
+    let total: f64 = odds.iter().sum();
+    odds / total
 }

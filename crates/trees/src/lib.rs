@@ -1,9 +1,9 @@
 //! Classifiers made of decision trees.
 
-mod blends;
 mod blocks;
 mod boosted;
 mod forest;
+mod synthetic;
 
 use kinless_core::{Classifier, Family, Registry};
 

@@ -12,7 +12,8 @@
 mod network;
 
 use kinless_core::{
-    AnyDetector, AnyScorer, Error, Family, Head, Known, Need, Observed, Outputs, Result, Rng, Seed, Unattended,
+    AnyDetector, AnyScorer, Distances, Error, Family, Head, Known, Need, Observed, Outputs, Result, Rng, Seed,
+    Unattended,
 };
 use ndarray::{Array1, Array2, Axis, concatenate, s};
 use rand::RngExt;
@@ -107,6 +108,9 @@ impl<'a> World<'a> {
             (0..6).fold(0, |leaf, bit| 2 * leaf + u32::from(inputs[[row, (tree + GROUP * bit) % WIDTH]] > 2.0))
         };
         let leaves = Array2::from_shape_fn((inputs.nrows(), TREES), leaf);
+        // Known rows excite only the first groups.
+        let strange = inputs.slice(s![.., FAMILIES * GROUP..]).pow2().sum_axis(Axis(1));
+        let distances = strange.iter().map(|&it| Distances { nearest: it / (1.0 + it), patchwork: it }).collect();
         let (all, needs) = (self.network.outputs(inputs), self.detector.needs());
         let asked = |need| needs.contains(&need);
         let outputs = Outputs {
@@ -114,6 +118,7 @@ impl<'a> World<'a> {
             inputs: all.inputs.filter(|_| asked(Need::Inputs)),
             embedding: all.embedding.filter(|_| asked(Need::Embedding)),
             leaves: asked(Need::Leaves).then_some(leaves),
+            distances: asked(Need::Distances).then_some(distances),
             head: all.head.filter(|_| asked(Need::Head)),
             probe: all.probe.filter(|_| asked(Need::Probe) || asked(Need::Dropout)),
             members: Vec::new(),

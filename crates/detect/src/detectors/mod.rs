@@ -8,6 +8,7 @@ mod conformal_credibility;
 mod dice;
 mod energy;
 mod entropy;
+mod forest_neighbours;
 mod fusion;
 mod generalised_entropy;
 mod gmm;
@@ -65,6 +66,7 @@ pub(crate) fn register(registry: Registry) -> Registry {
         .with_detector::<cade::Cade>()
         .with_detector::<conformal_credibility::ConformalCredibility>()
         .with_detector::<leaf_proximity::LeafProximity>()
+        .with_detector::<forest_neighbours::ForestNeighbours>()
         .with_detector::<fusion::Fusion>()
         .with_detector::<command::Command>()
 }

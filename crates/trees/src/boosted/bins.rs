@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use kinless_core::packed::Floats;
 use kinless_core::{Family, Seed};
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, Axis, s};
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,8 @@ use crate::{by_family, midway};
 
 /// The most rows that place the edges.
 const MOST_ROWS: usize = 8192;
+/// The most columns of one family: those in which its mean bin is the most deviations from that of all rows.
+const MOST_COLUMNS: usize = 2048;
 /// Rows that are binned or transposed together.
 const TILE: usize = 256;
 
@@ -68,7 +70,9 @@ pub(super) struct Binned {
     /// `[columns, rows]`, for sending every row down a tree.
     pub by_column: Array2<u8>,
     /// The columns that vary, each with its number of bins.
-    pub varying: Vec<(usize, usize)>,
+    varying: Vec<(usize, usize)>,
+    /// The mean and the deviation of each column's bins.
+    moments: Vec<(f64, f64)>,
     labels: Vec<Family>,
 }
 
@@ -84,7 +88,28 @@ impl Binned {
         });
         let sizes = bins.0.iter().map(|edges| edges.0.len() + 1).enumerate();
         let varying = sizes.filter(|&(_, size)| size > 1).collect();
-        Self { by_row, by_column, varying, labels: order.iter().map(|&row| labels[row]).collect() }
+        let moments = |column| {
+            let bins = by_column.row(column).mapv(f64::from);
+            let mean = bins.mean().unwrap_or(0.0);
+            (mean, (bins - mean).pow2().mean().unwrap_or(0.0).sqrt())
+        };
+        let moments = (0..values.ncols()).into_par_iter().map(moments).collect();
+        Self { by_row, by_column, varying, moments, labels: order.iter().map(|&row| labels[row]).collect() }
+    }
+
+    /// The columns that the family's trees draw from, each with its number of bins.
+    pub fn columns_for(&self, family: Family) -> Vec<(usize, usize)> {
+        let mut columns = self.varying.clone();
+        if columns.len() > MOST_COLUMNS {
+            let own = self.by_row.slice(s![self.rows_of(family), ..]);
+            let sums = own.fold_axis(Axis(0), 0.0, |sum, &bin| sum + f64::from(bin));
+            let apart =
+                |(sum, (mean, deviation)): (&f64, &(f64, f64))| (sum / own.nrows() as f64 - mean).abs() / deviation;
+            let apart: Vec<f64> = sums.iter().zip(&self.moments).map(apart).collect();
+            columns.sort_by(|a, b| apart[b.0].total_cmp(&apart[a.0]));
+            columns.truncate(MOST_COLUMNS);
+        }
+        columns
     }
 
     pub fn rows_of(&self, family: Family) -> Range<usize> {

@@ -32,7 +32,7 @@ pub(super) fn boost(
     let prior = fit.odds[0].ln();
     let sample = LEAST_SAMPLE + settings.sample * fit.own.len() as f32;
     let (mut rng, mut grower) = (seed.rng(), Grower::default());
-    let (mut columns, mut leaves) = (rows.varying.clone(), vec![0; fit.odds.len()]);
+    let (mut columns, mut leaves) = (rows.columns_for(family), vec![0; fit.odds.len()]);
     let count = (settings.features * columns.len() as f64).ceil() as usize;
     let mut trees = Vec::new();
     for _ in 0..settings.rounds {

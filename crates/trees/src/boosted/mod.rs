@@ -23,7 +23,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{blends, blocks};
+use crate::{blocks, synthetic};
 use bins::{Binned, Bins};
 use trees::Trees;
 
@@ -36,7 +36,7 @@ pub(crate) struct BoostedTrees {
     rate: f32,
     /// The most leaves in a tree, from 2 to 256.
     leaves: usize,
-    /// The share of the columns that each tree may cut.
+    /// The share of the columns that each tree may cut. Of more than 2,048, a family uses those that set it apart most.
     features: f64,
     /// The most ranges that a column's values are sorted into, from 2 to 256. Cuts fall between them.
     bins: usize,
@@ -110,8 +110,8 @@ impl Classifier for BoostedTrees {
         let count = training.families.len();
         let bins = Bins::fit(values.view(), self.bins, training.seed.with("bins"));
         let mut labels = training.train.labels.clone();
-        let blended = (self.blends * labels.len() as f64) as usize;
-        blends::append(&mut values, &mut labels, blended, count as Family, training.seed.with("blends"));
+        let seed = training.seed.with("blends");
+        synthetic::append(synthetic::blend, self.blends, &mut values, &mut labels, count as Family, seed);
         let rows = Binned::new(&bins, values, &labels);
         let done = AtomicUsize::new(0);
         let boost = |family| {

@@ -34,7 +34,8 @@ impl Growth {
                 Some(share @ ..1.0) => (share * width as f64).ceil() as usize,
                 Some(count) => count as usize,
                 None => width.isqrt(),
-            },
+            }
+            .min(settings.features_cap.unwrap_or(usize::MAX)),
             min_leaf: settings.min_leaf,
         }
     }

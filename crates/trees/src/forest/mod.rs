@@ -5,36 +5,40 @@
 
 mod best;
 mod columns;
+mod grown;
 mod growth;
+mod neighbours;
 mod node;
 mod out_of_bag;
 mod random;
+mod rounded;
 mod tree;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kinless_core::{
-    Archive, Classifier, Component, Context, Error, Family, Inputs, Model, Need, Outputs, Reads, Result, Rng, Seed,
-    Training, ensure, log_share,
+    Archive, Classifier, Component, Context, Error, Family, Inputs, Model, Need, Reads, Result, Rng, Seed, Training,
+    ensure,
 };
-use kinless_encode::{Encoder, Encoding};
-use ndarray::{Array2, ArrayView2};
+use kinless_encode::Encoding;
+use ndarray::Array2;
 use rand::RngExt;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{blends, blocks};
+use crate::synthetic;
 use best::BestCuts;
+use grown::Grown;
 use growth::{Growth, Sample};
+use neighbours::Neighbours;
 use random::RandomCuts;
+use rounded::Grid;
 use tree::Tree;
 
 /// Extra trees that are grown before the columns are dealt into new bundles.
 const TREES_PER_DEAL: usize = 20;
-/// Far above any real set. It keeps a damaged count from becoming an allocation.
-const MOST_FAMILIES: usize = 1 << 20;
 
 /// How a node's cut is chosen on each candidate feature.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +60,8 @@ pub struct Forest {
     pub split: Split,
     /// Features drawn at each node: a count, or a share below 1. The default is the square root of their number.
     pub features: Option<f64>,
+    /// The most features drawn at a node, which bounds the time that a very wide table takes.
+    pub features_cap: Option<usize>,
     /// The fewest training rows in a leaf. A row that the bootstrap drew twice counts twice.
     pub min_leaf: u32,
     /// Grow each tree on rows drawn with replacement. The default is true for `best` and false for `random`.
@@ -63,6 +69,14 @@ pub struct Forest {
     /// Blends per training row. A blend lies midway between two rows of different families. They are grown as a
     /// class of their own, whose votes go to no family, which `max-logit` reads as novelty.
     pub blends: f64,
+    /// Crossovers per training row, which join that class. Each takes every value from one of two rows of different
+    /// families, at random.
+    #[serde(default)]
+    pub crossovers: f64,
+    /// Keep the training rows, and measure each sample against this many of them: those that share the most leaves
+    /// with it. `forest-neighbours` reads the distances.
+    #[serde(default)]
+    pub neighbours: usize,
     /// The view of the data to read, such as `pe622`, `ember` or `opcodes`. The default is the first that suits.
     pub view: Option<String>,
     /// How inputs become a matrix.
@@ -75,9 +89,12 @@ impl Default for Forest {
             trees: 200,
             split: Split::Best,
             features: None,
+            features_cap: None,
             min_leaf: 1,
             bootstrap: None,
             blends: 0.0,
+            crossovers: 0.0,
+            neighbours: 0,
             view: None,
             encoding: Encoding::default(),
         }
@@ -95,6 +112,9 @@ impl Component for Forest {
         ensure(self.features.is_none_or(countable), "features", "a whole number from 1, or a share between 0 and 1")?;
         ensure(self.min_leaf > 0, "min_leaf", "at least 1")?;
         ensure((0.0..=10.0).contains(&self.blends), "blends", "from 0 to 10")?;
+        ensure((0.0..=10.0).contains(&self.crossovers), "crossovers", "from 0 to 10")?;
+        ensure(self.features_cap != Some(0), "features_cap", "at least 1")?;
+        ensure(self.neighbours <= 10_000, "neighbours", "at most 10,000")?;
         self.encoding.check().map_err(|error| error.under("encoding"))
     }
 }
@@ -153,7 +173,7 @@ impl Classifier for Forest {
     }
 
     fn offers(&self) -> Vec<Need> {
-        vec![Need::Inputs, Need::Leaves]
+        [Need::Inputs, Need::Leaves].into_iter().chain((self.neighbours > 0).then_some(Need::Distances)).collect()
     }
 
     fn fingerprints(&self, inputs: &Inputs) -> Option<Vec<u128>> {
@@ -165,68 +185,25 @@ impl Classifier for Forest {
         if values.is_empty() {
             return Err(Error::failed("a forest needs at least one training row and one feature"));
         }
-        let families = training.families.len();
-        let mut labels = training.train.labels.clone();
-        let count = (self.blends * labels.len() as f64) as usize;
-        blends::append(&mut values, &mut labels, count, families as Family, training.seed.with("blends"));
-        let trees = self.grow(values, &labels, families + 1, training.seed, training.context)?;
-        Ok(Box::new(Grown { encoder, families, trees }))
+        let grid = (self.neighbours > 0).then(|| Grid::fit(values.view()));
+        let rounded = grid.map(|grid| (grid.bytes(values.view()), grid));
+        let (families, mut labels, seed) = (training.families.len(), training.train.labels.clone(), training.seed);
+        let mut append = |child, share, name: &str| {
+            synthetic::append(child, share, &mut values, &mut labels, families as Family, seed.with(name));
+        };
+        append(synthetic::blend as synthetic::Child, self.blends, "blends");
+        append(synthetic::crossover, self.crossovers, "crossovers");
+        let trees = self.grow(values, &labels, families + 1, seed, training.context)?;
+        let mut grown = Grown { encoder, families, trees, neighbours: None };
+        if let Some((rows, grid)) = rounded {
+            let leaves = grown.searched_leaves(&training.train.inputs)?;
+            grown.neighbours =
+                Some(Neighbours::new(self.neighbours, grid, rows, leaves.view(), &training.train.labels));
+        }
+        Ok(Box::new(grown))
     }
 
     fn load(&self, archive: &Archive, _: &dyn Context) -> Result<Box<dyn Model>> {
-        let encoder: Encoder = archive.get("encoder")?;
-        let families: usize = archive.get("families")?;
-        if !(1..=MOST_FAMILIES).contains(&families) || encoder.width() == 0 {
-            return Err(tree::damaged());
-        }
-        let read = |index| Tree::from_bytes(archive.bytes(&tree_entry(index))?, encoder.width(), families + 1);
-        let trees: Vec<Tree> = (0..self.trees).into_par_iter().map(read).collect::<Result<_>>()?;
-        Ok(Box::new(Grown { encoder, families, trees }))
-    }
-}
-
-fn tree_entry(index: usize) -> String {
-    format!("trees/{index}")
-}
-
-struct Grown {
-    encoder: Encoder,
-    families: usize,
-    trees: Vec<Tree>,
-}
-
-impl Grown {
-    fn block(&self, values: ArrayView2<f32>, needs: &[Need]) -> Outputs {
-        let (rows, width) = values.dim();
-        let values = values.to_slice().expect("an encoder yields row-major values");
-        let mut leaves = Array2::zeros((self.trees.len(), rows));
-        // The last class is that of the blends.
-        let classes = self.families + 1;
-        let mut shares = vec![0.0; rows * classes];
-        for (tree, leaves) in self.trees.iter().zip(leaves.rows_mut()) {
-            let leaves = leaves.into_slice().expect("the leaves are row-major");
-            tree.descend(values, width, leaves);
-            leaves.iter().zip(shares.chunks_mut(classes)).for_each(|(&leaf, shares)| tree.vote(leaf, shares));
-        }
-        // Among many families, few get a vote.
-        let unvoted = log_share(0.0);
-        let logits =
-            Array2::from_shape_fn((rows, self.families), |(row, family)| match shares[row * classes + family] {
-                0.0 => unvoted,
-                share => log_share(share / self.trees.len() as f64),
-            });
-        Outputs { logits, leaves: needs.contains(&Need::Leaves).then(|| leaves.reversed_axes()), ..Outputs::default() }
-    }
-}
-
-impl Model for Grown {
-    fn outputs(&self, inputs: &Inputs, needs: &[Need]) -> Result<Outputs> {
-        blocks::outputs(&self.encoder, inputs, needs, |values| self.block(values, needs))
-    }
-
-    fn save(&self) -> Result<Archive> {
-        let archive = Archive::default().with("encoder", &self.encoder)?.with("families", &self.families)?;
-        let trees = self.trees.iter().enumerate();
-        Ok(trees.fold(archive, |archive, (index, tree)| archive.with_bytes(&tree_entry(index), tree.to_bytes())))
+        Ok(Box::new(Grown::load(self, archive)?))
     }
 }

@@ -69,6 +69,8 @@ impl TreeBuilder {
     /// `None` if a split lacks a child.
     pub fn finish(mut self) -> Option<Tree> {
         self.tree.nodes.shrink_to_fit();
+        self.tree.starts.shrink_to_fit();
+        self.tree.votes.shrink_to_fit();
         self.complete.then_some(self.tree)
     }
 }
@@ -106,6 +108,11 @@ impl Tree {
                 votes.iter().for_each(|&(family, weight)| shares[family as usize] += f64::from(weight) / total);
             }
         }
+    }
+
+    /// How many leaves it has.
+    pub fn leaves(&self) -> usize {
+        self.starts.len() - 1
     }
 
     fn votes_of(&self, leaf: u32) -> &[(Family, u32)] {

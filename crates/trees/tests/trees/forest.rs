@@ -115,6 +115,8 @@ fn a_share_of_the_features_grows_the_trees_of_that_count() {
     let width = fit("kind = 'forest'", &train).outputs(&train.inputs, &[Need::Inputs]).unwrap().inputs.unwrap().ncols();
     let saved =
         |features: f64| fit(&format!("kind = 'forest', trees = 5, features = {features}"), &train).save().unwrap();
+    let capped = fit("kind = 'forest', trees = 5, features = 0.99, features_cap = 1", &train).save().unwrap();
+    assert!(capped == saved(1.0));
     assert!(saved(0.99) == saved(width as f64) && saved(0.01) == saved(1.0) && saved(0.01) != saved(0.99));
 }
 
@@ -149,4 +151,38 @@ fn extra_trees_find_the_one_column_that_matters_among_many_bundles() {
     assert!(leaves.rows().into_iter().zip(&test.labels).all(|(row, label)| row.iter().all(|leaf| leaf == label)));
     // With one drawn, constant columns never end a branch early.
     assert_eq!(accuracy(&*fit(&format!("{ONE_PLAIN_TREE}, split = 'random', features = 1"), &train), &train), 1.0);
+}
+
+const WITH_NEIGHBOURS: &str = "kind = 'forest', split = 'random', trees = 20, crossovers = 0.4, neighbours = 8";
+
+#[test]
+fn a_training_row_is_its_own_nearest_neighbour_and_a_stranger_is_far() {
+    let train = quadrants(700, 0);
+    let saved = fit(WITH_NEIGHBOURS, &train).save().unwrap();
+    let model = build(WITH_NEIGHBOURS).unwrap().load(&saved, &Unattended).unwrap();
+    let nearest = model.nearest(&train.inputs, 3).unwrap().unwrap();
+    // Only where a leaf is larger than `neighbours` in every tree can a row miss itself.
+    assert!(nearest.iter().enumerate().filter(|&(row, found)| found[0] == (row, 0.0)).count() > 650);
+    assert!(nearest.iter().all(|found| found.len() <= 3 && found.is_sorted_by_key(|it| it.1)));
+    let distances = |rows| model.outputs(rows, &[Need::Distances]).unwrap().distances.unwrap();
+    let (known, stranger) = (quadrants(100, 1).inputs, matrix(array![[0.5, 0.5, 0., 0., 0., 900.]]));
+    let stranger = distances(&stranger)[0];
+    assert!(distances(&known).iter().all(|it| it.nearest < stranger.nearest && it.patchwork < stranger.patchwork));
+    assert_eq!(fit("kind = 'forest', trees = 1", &train).nearest(&train.inputs, 3).unwrap(), None);
+}
+
+#[test]
+fn damaged_neighbours_are_an_error_or_still_neighbours() {
+    let train = quadrants(12, 0);
+    let (forest, saved) = (build(WITH_NEIGHBOURS).unwrap(), fit(WITH_NEIGHBOURS, &train).save().unwrap());
+    for (entry, bytes) in saved.entries.iter().filter(|(entry, _)| entry.starts_with("neighbours/")) {
+        let load = |bytes: Vec<u8>| forest.load(&saved.clone().with_bytes(entry, bytes), &Unattended);
+        assert!(load(bytes[..bytes.len() / 2].to_vec()).is_err(), "{entry}");
+        for (at, byte) in (0..bytes.len()).flat_map(|at| [(at, 0), (at, 0x7f)]) {
+            if let Ok(model) = load([&bytes[..at], &[byte], &bytes[at + 1..]].concat()) {
+                let distances = model.outputs(&train.inputs, &[Need::Distances]).unwrap().distances.unwrap();
+                assert!(distances.iter().all(|it| it.nearest.is_finite() && it.patchwork.is_finite()), "{entry}");
+            }
+        }
+    }
 }

@@ -1,6 +1,6 @@
-//! The kinless side of `benchmarks/forest.py`: `time_forest ROWS.npz OUT.npz SETTINGS`.
+//! The kinless side of `benchmarks/forest.py` and `boosted.py`: `time_trees ROWS.npz OUT.npz SETTINGS`.
 //!
-//! Fits a forest on `train` and `labels`, and writes the `logits` of `test`, the `seconds` spent fitting and
+//! Fits trees on `train` and `labels`, and writes the `logits` of `test`, the `seconds` spent fitting and
 //! predicting, and the saved size in `bytes`. SETTINGS is TOML.
 
 use std::error::Error;
@@ -13,7 +13,7 @@ use ndarray_npy::{NpzReader, NpzWriter};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let [_, rows, out, settings] = &std::env::args().collect::<Vec<_>>()[..] else {
-        return Err("usage: time_forest ROWS.npz OUT.npz SETTINGS".into());
+        return Err("usage: time_trees ROWS.npz OUT.npz SETTINGS".into());
     };
     let mut rows = NpzReader::new(File::open(rows)?)?;
     let matrix = |values: Array2<f32>| Inputs::from(values);
@@ -21,11 +21,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let train = Labelled { inputs: matrix(rows.by_name("train")?), labels: labels.to_vec() };
     let test = matrix(rows.by_name("test")?);
     let families: Vec<String> = (0..=labels.fold(0, |a, &b| b.max(a))).map(|family| family.to_string()).collect();
-    let forest = kinless_trees::register(Registry::default())
+    let classifier = kinless_trees::register(Registry::default())
         .build::<dyn Classifier>(&mut Choice(toml::Value::Table(settings.parse()?)))?;
 
     let start = Instant::now();
-    let model = forest.fit(Training {
+    let model = classifier.fit(Training {
         families: &families,
         train: &train,
         tuning: None,
