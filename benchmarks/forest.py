@@ -60,7 +60,7 @@ def main() -> None:
     open_set_rows.add_arguments(parser, rows=10_000, width=622)
     parser.add_argument("--trees", type=int, default=200)
     arguments = parser.parse_args()
-    example = build_example("time_forest")
+    example = build_example("time_trees")
     rows = []
     for draw in open_set_rows.draws(arguments):
         for split in PEERS:
