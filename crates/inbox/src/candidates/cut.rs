@@ -8,7 +8,7 @@ use ndarray::ArrayView2;
 use super::linkage;
 
 /// The share of the best distance that is used. A mixed candidate costs an analyst more than a family in two pieces.
-const CAUTION: f64 = 0.8;
+const CAUTION: f64 = 0.75;
 /// With no two rows of one family to learn from, only copies are grouped.
 const COPIES: f64 = 1e-5;
 

@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 
 use kinless_core::{Context, Family, Inputs, Matrix, Result, Seed, Values};
 use kinless_linear::{dot, means, rows_by_family, unit_rows};
-use ndarray::s;
+use ndarray::{Array2, aview1, s};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -47,7 +47,8 @@ pub struct Candidate {
 pub enum Looks {
     /// It stands apart from its nearest known family.
     NewFamily,
-    /// Two thirds of its members point to that family, and it lies near enough to have been grouped with its rows.
+    /// Two thirds of its members point to that family, and it lies near enough to some of its rows to have been
+    /// grouped with them, and no further from those than the family's rows are from each other.
     NewWave,
 }
 
@@ -91,9 +92,10 @@ pub fn candidates(
 
     let families = rows_by_family(&labels, labels.iter().chain(predicted).max().map_or(0, |&last| last as usize + 1));
     let (centres, columns) = (means(points.view(), &groups), Columns::new(&sample));
+    let middles = means(known.view(), &families);
     let describe = |(index, group): (usize, &Vec<usize>)| {
         let centre = centres.row(index).to_vec();
-        let likeness = |rows: &ndarray::Array2<f32>, row| dot(rows.row(row).to_slice().expect("row-major"), &centre);
+        let likeness = |rows: &Array2<f32>, row| dot(rows.row(row).to_slice().expect("row-major"), &centre);
         let typical = group.iter().map(|&row| (likeness(&points, row), row)).max_by(|a, b| a.0.total_cmp(&b.0));
         let mut members: Vec<usize> = group.iter().map(|&row| order[row]).collect();
         let shared = columns.shared_by(&rejected.select(&members));
@@ -103,7 +105,9 @@ pub fn candidates(
         let mut distances: Vec<f64> =
             families[nearest as usize].iter().map(|&row| apart(likeness(&known, row))).collect();
         distances.sort_unstable_by(f64::total_cmp);
-        let near = ndarray::aview1(&distances[..distances.len().min(SMALLEST)]).mean().is_some_and(|mean| mean <= cut);
+        let middle = middles.row(nearest as usize);
+        let reach = cut.min(apart(middle.dot(&middle)));
+        let near = aview1(&distances[..distances.len().min(SMALLEST)]).mean().is_some_and(|mean| mean <= reach);
         let looks = if near && 3 * backers >= 2 * members.len() { Looks::NewWave } else { Looks::NewFamily };
         Candidate { typical: order[typical.expect("a group has members").1], members, shared, nearest, looks }
     };
