@@ -7,8 +7,9 @@ use ndarray::ArrayView2;
 
 use super::linkage;
 
-/// The share of the best distance that is used. A mixed candidate costs an analyst more than a family in two pieces.
-const CAUTION: f64 = 0.75;
+/// The cut lies this share of the way from an early join to the best one. A mixed candidate costs an analyst more than
+/// a family in two pieces. The way does not start at 0, since in many noisy columns even the closest rows are far apart.
+const CAUTION: f64 = 0.7;
 /// With no two rows of one family to learn from, only copies are grouped.
 const COPIES: f64 = 1e-5;
 
@@ -58,7 +59,8 @@ pub(super) fn learn(points: ArrayView2<f32>, labels: &[Family]) -> f64 {
             best = (found.rand_index(kin, all), join.dissimilarity.midpoint(next.dissimilarity));
         }
     }
-    COPIES.max(CAUTION * best.1)
+    let early = joins.steps().get(joins.len() / 4).map_or(0.0, |join| join.dissimilarity.min(best.1));
+    COPIES.max(early + CAUTION * (best.1 - early))
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use kinless_core::{Family, Matrix, Seed, Unattended};
 use kinless_inbox::{Candidate, Learned, Looks, candidates};
-use ndarray::{Array2, Axis, concatenate};
+use ndarray::{Array2, Axis, concatenate, s};
+use rand::RngExt;
 
 use crate::{WIDTH, families};
 
@@ -51,6 +52,20 @@ fn a_chain_of_samples_does_not_join_two_families() {
 fn more_rows_than_one_batch_are_grouped_alike() {
     let sizes: Vec<_> = grouped(&rejected(&[(4, 2500), (5, 1500)])).iter().map(|it| it.members.len()).collect();
     assert!(sizes[0] > 2400 && sizes[0] <= 2500 && sizes[1] > 1400 && sizes[1] <= 1500, "{sizes:?}");
+}
+
+#[test]
+fn families_stay_whole_in_many_noisy_columns() {
+    let mut rng = Seed(0).rng();
+    let centres = Array2::from_shape_simple_fn((12, 600), || rng.random_range(-0.6..0.6));
+    let rows =
+        Array2::from_shape_fn((240, 600), |(row, column)| centres[[row / 20, column]] + rng.random_range(-1f32..1.0));
+    let [known, new] = [s![..200, ..], s![200.., ..]].map(|part| Matrix::from(rows.slice(part).to_owned()));
+    let learned = Learned { rows: &known, labels: &Vec::from_iter((0..200).map(|row| row / 20)) };
+    let found = candidates(learned, &new, &[0; 40], Seed(0), &Unattended).unwrap();
+    let mut members: Vec<_> = found.into_iter().map(|it| it.members).collect();
+    members.sort();
+    assert_eq!(members, [0..20, 20..40].map(Vec::from_iter));
 }
 
 #[test]
