@@ -1,0 +1,25 @@
+import re
+import shutil
+from pathlib import Path
+
+import kinless
+
+PAGE = (Path(__file__).parents[2] / "docs/python.md").read_text()
+
+
+def blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
+
+
+def test_the_manuals_code_runs(table, programs):
+    shutil.copy("data.csv", "features.csv")
+    shutil.copy("data.csv", "new.csv")
+    scope = {}
+    for block in blocks("python"):
+        exec(block, scope)
+    assert set(scope["run"].results["method"]) == {"forest", "LogisticRegression", "other"}
+
+    Path("mine.py").write_text("\n".join(block for block in blocks("python") if "\nclass " in f"\n{block}"))
+    Path("study.toml").write_text('data.path = "features.csv"\nsplit.repeats = 1\n' + blocks("toml")[0])
+    run = kinless.run("study.toml")
+    assert run.failures == [] and len(run.results) == 4
