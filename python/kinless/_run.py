@@ -1,7 +1,7 @@
 """Experiments and their results."""
 
 import html
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -102,17 +102,43 @@ class Run:
         with as_file(predictions) as path:
             return Run(self._record.add(method, path, draw, accept))
 
-    @cached_property
-    def exports(self) -> dict[str, bytes]:
-        """The tables and figures that `kinless report` writes, by file name."""
-        return dict(self._record.exports())
+    def table(
+        self,
+        name: str = "leaderboard",
+        format: str = "tex",
+        *,
+        rows: Sequence[str] = (),
+        baseline: str | None = None,
+        names: Mapping[str, str] | None = None,
+    ) -> str:
+        """A table for a paper, such as `leaderboard`, `gaps` or `costs`, in LaTeX (`tex`) or Markdown (`md`).
 
-    def table(self, name: str = "leaderboard", format: str = "tex") -> str:
-        """A table for a paper, such as `leaderboard`, `gaps` or `costs`, in LaTeX (`tex`) or Markdown (`md`)."""
-        if f"{name}.{format}" not in self.exports:
-            tables = [file for file in self.exports if file.endswith((".tex", ".md"))]
-            raise KeyError(f"the run has no {name}.{format}, only {', '.join(tables)}")
-        return self.exports[f"{name}.{format}"].decode()
+        The options are those of `export`.
+        """
+        files = dict(self._record.files((rows, (), baseline, dict(names or {}))))
+        tables = [file for file in files if file.endswith((".tex", ".md"))]
+        if f"{name}.{format}" not in tables:
+            raise KeyError(f"the run has no table {name}.{format}, only {', '.join(tables)}")
+        return files[f"{name}.{format}"].decode()
+
+    def export(
+        self,
+        out: PathLike,
+        *,
+        rows: Sequence[str] = (),
+        curves: Sequence[str] = (),
+        baseline: str | None = None,
+        names: Mapping[str, str] | None = None,
+    ) -> list[Path]:
+        """Writes every table and figure into the folder `out`, as `kinless report` does, and returns their paths.
+
+        Args:
+            rows: The methods and detectors that the tables show, if not all.
+            curves: Those that the figures show.
+            baseline: The one that gaps are measured to.
+            names: What to call methods and detectors.
+        """
+        return self._record.export(out, (rows, curves, baseline, dict(names or {})))
 
     def _repr_html_(self) -> str:
         page = html.escape((self.folder / "report.html").read_text("utf-8"))

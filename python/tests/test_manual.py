@@ -18,6 +18,8 @@ def test_the_manuals_code_runs(table, programs):
     for block in blocks("python"):
         exec(block, scope)
     assert set(scope["run"].results["method"]) == {"forest", "LogisticRegression", "other"}
+    assert Path("paper/leaderboard.tex").exists()
+    assert "Mine" in scope["run"].table(format="md", names={"other": "Mine"})
 
     Path("mine.py").write_text("\n".join(block for block in blocks("python") if "\nclass " in f"\n{block}"))
     Path("study.toml").write_text('data.path = "features.csv"\nsplit.repeats = 1\n' + blocks("toml")[0])

@@ -1,10 +1,12 @@
 //! Experiments, their runs, and the whole command line.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::slice::from_ref;
 use std::sync::Arc;
 
-use kinless::{Experiment, Finished, RunOptions};
+use kinless::{Experiment, Finished, RunOptions, report};
 use kinless_core::{Error, Result, record};
 use kinless_experiment::{Import, Progress, Stage};
 use pyo3::prelude::*;
@@ -97,12 +99,21 @@ impl Run {
         self.run.failures.clone()
     }
 
-    /// The tables and figures for a paper: each file's name and content.
-    fn exports(&self, py: Python) -> PyResult<Vec<(String, Vec<u8>)>> {
+    /// The report's page, tables and figures: each file's name and content.
+    fn files(&self, py: Python, options: ReportOptions) -> PyResult<Vec<(String, Vec<u8>)>> {
         let run = self.run.clone();
-        Arc::<Host>::default().call(py, None, move |_| {
-            let files = kinless::report::exports(std::slice::from_ref(&run))?;
-            Ok(files.into_iter().map(|(name, content)| (name, content.into())).collect())
-        })
+        Arc::<Host>::default().call(py, None, move |_| report::files(from_ref(&run), &for_report(options)))
     }
+
+    /// Writes those files, as `kinless report` does.
+    fn export(&self, py: Python, folder: PathBuf, options: ReportOptions) -> PyResult<Vec<PathBuf>> {
+        let run = self.run.clone();
+        Arc::<Host>::default().call(py, None, move |_| report::write(from_ref(&run), &for_report(options), &folder))
+    }
+}
+
+type ReportOptions = (Vec<String>, Vec<String>, Option<String>, BTreeMap<String, String>);
+
+fn for_report((rows, curves, baseline, names): ReportOptions) -> report::Options {
+    report::Options { rows, curves, baseline, names }
 }

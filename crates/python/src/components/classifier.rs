@@ -71,6 +71,11 @@ impl Classifier for Recipe {
         self.encoding.fingerprints(inputs)
     }
 
+    /// An estimator may be a network too, with a training loop of its own.
+    fn uses_gpu(&self) -> bool {
+        true
+    }
+
     fn can_be_saved(&self) -> bool {
         false
     }
