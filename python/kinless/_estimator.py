@@ -113,20 +113,32 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):
         with bar(self.progress) as show:
             return self._model.novelty(given, show)
 
-    def judge(self, X: Inputs, *, accept: float | None = None, nearest: int = 3, group: bool = False) -> pd.DataFrame:
+    def judge(
+        self,
+        X: Inputs,
+        *,
+        accept: float | None = None,
+        together: bool = False,
+        fdr: float | None = None,
+        group: bool = False,
+        nearest: int = 3,
+    ) -> pd.DataFrame:
         """All that `kinless predict` says of each sample: `predicted`, `verdict`, `novelty`, `p_value`, `evidence`...
 
         Paths may also be folders and tables. An input that cannot be read has the verdict `failed`, and an `error`.
 
         Args:
             accept: The share of known samples to accept, in place of the model's own.
+            together: Judge the samples as one batch, in which a new family stands out. `novelty`, `p_value` and
+                `verdict` then depend on the other samples, and `novelty_alone` and `verdict_alone` stand beside them.
+            fdr: In place of `accept`, reject so few that at most this share of the rejected are of known families.
+            group: Sort the rejected samples into candidate new families, which the column `candidate` numbers.
             nearest: How many nearest training samples to list.
-            group: Group the rejected samples into candidate new families.
         """
         given = self._samples(X)
         self._require_threshold()
         with bar(self.progress) as show:
-            records = json.loads(self._model.judge(given, (accept, nearest, group), show))
+            records = json.loads(self._model.judge(given, (accept, nearest), (together, fdr, group), show))
         families = dict(zip(map(str, self.classes_), self.classes_.tolist(), strict=True))
         for record in records:
             record["predicted"] = families.get(record.get("predicted"))

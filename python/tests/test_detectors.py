@@ -55,7 +55,7 @@ def test_every_detector_fits_and_scores_rows_one_by_one(module):
     for outputs in (train, held_out, new, few):
         outputs.leaves = (outputs.inputs > 1).astype(np.uint32)
     assert {"odin", "mc-dropout", "temperature-scaling", "vim"} < set(kinds)
-    for kind in sorted(set(kinds) - {"command", "python", "fusion"}):
+    for kind in sorted(set(kinds) - {"command", "python", "fusion", "forest-neighbours"}):
         detector = Detector(kind).fit(train, LABELS, validation=(held_out, LABELS))
         assert detector.novelty(few) == pytest.approx(detector.novelty(new)[5:9], rel=1e-2, abs=1e-3), kind
 
@@ -83,6 +83,7 @@ def test_wrong_arrays_are_refused_by_name(module):
         "must hold integers": lambda: Detector("knn").fit(train, LABELS / 2),
         "validation=": lambda: Detector("temperature-scaling").fit(train, LABELS),
         "did you mean `k`": lambda: kinless.Detector("knn", kk=1),
+        "only in a method": lambda: Detector("forest-neighbours"),
         "not fitted": lambda: Detector("knn").novelty(train),
     }
     for message, case in cases.items():

@@ -45,6 +45,17 @@ def test_it_names_known_families_and_rejects_a_new_one(rows, table):
     assert (found["verdict"][is_known] == "known").mean() > 0.85 and (found["verdict"][~is_known] == "known").mean() < 0.3
 
 
+def test_a_batch_is_judged_together_as_by_the_command(rows, table):
+    X, y, new = rows
+    model = forest().fit(X, y)
+    alone, together = model.judge(new), model.judge(new, together=True, group=True)
+    assert together["novelty_alone"].equals(alone["novelty"]) and together["verdict_alone"].equals(alone["verdict"])
+    assert not together["novelty"].equals(alone["novelty"])
+    assert table["family"][together.index[together["candidate"] == 1]].mode()[0] == "f"
+    new.to_csv("new.csv", index_label="id")
+    assert model.judge("new.csv", together=True, group=True).set_axis(new.index).equals(together)
+
+
 def test_it_works_in_a_pipeline_and_under_cross_validation(rows):
     assert cross_val_score(make_pipeline(StandardScaler(), forest()), *rows[:2], cv=3).min() > 0.9
 

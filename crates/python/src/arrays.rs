@@ -72,6 +72,7 @@ pub(crate) fn from_python(given: &Bound<PyAny>, needs: &[Need], host: &Arc<Host>
         head: part("head", Need::Head)?.map(head).transpose()?,
         probe: part("network", Need::Probe)?.or(part("network", Need::Dropout)?).map(probe),
         members: members.map(|it| from_python(&it?, &NEEDS.map(|(_, need)| need), host)).collect::<PyResult<_>>()?,
+        ..Outputs::default()
     };
     require(families >= 2, || "`logits` needs one column for each of two or more families".into())?;
     let heights = [

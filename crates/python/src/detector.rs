@@ -5,6 +5,7 @@ use std::sync::Arc;
 use kinless_core::{AnyDetector, AnyScorer, Choice, Family, Known, Need, Observed, Outputs, Part, Seed};
 use ndarray::{Array1, Array2};
 use numpy::{IntoPyArray, PyArray1};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -20,7 +21,14 @@ fn build(choice: &Bound<PyDict>) -> PyResult<Part<dyn AnyDetector>> {
 /// Checks a detector's settings, and names what it reads beyond the logits.
 #[pyfunction]
 pub(crate) fn needs(choice: &Bound<PyDict>) -> PyResult<Vec<&'static str>> {
-    Ok(arrays::names_of(&build(choice)?.needs()))
+    let detector = build(choice)?;
+    let needs = detector.needs();
+    match needs.iter().find(|&&need| arrays::names_of(&[need]).is_empty()) {
+        Some(need) => {
+            Err(PyValueError::new_err(format!("{} needs {need}, so it works only in a method", detector.name)))
+        }
+        None => Ok(arrays::names_of(&needs)),
+    }
 }
 
 /// The number of columns of the logits, inputs, embedding and leaves.

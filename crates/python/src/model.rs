@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kinless::models::device::Devices;
-use kinless::{Finding, JudgeOptions, KnownRows, Method, PredictOptions, Recogniser, Samples, SavedModel};
+use kinless::{
+    Finding, InboxFindings, InboxOptions, JudgeOptions, KnownRows, Method, PredictOptions, Recogniser, Samples,
+    SavedModel, Way,
+};
 use kinless_core::{Archive, Error, Result, Seed};
 use kinless_data::Failure;
 use ndarray::{Array2, Axis};
@@ -194,27 +197,50 @@ impl Model {
     fn judge(
         &self,
         samples: &Bound<PyAny>,
-        options: (Option<f64>, usize, bool),
+        options: (Option<f64>, usize),
+        batch: (bool, Option<f64>, bool),
         show: Option<&Bound<PyAny>>,
     ) -> PyResult<String> {
-        let (given, model, (accept, nearest, group)) = (Given::of(samples)?, self.model.clone(), options);
+        let (given, model) = (Given::of(samples)?, self.model.clone());
+        let ((accept, nearest), (together, fdr, group)) = (options, batch);
+        let whole = InboxOptions { together: together.then_some(Way::Full), fdr, group };
+        let whole = (together || fdr.is_some() || group).then_some(whole);
         self.host.call(samples.py(), show, move |call| {
             let judge = JudgeOptions { accept, nearest, ..JudgeOptions::default() };
-            let options = PredictOptions { judge, group, load: call.load_options(), ..PredictOptions::default() };
+            let options = PredictOptions { judge, load: call.load_options(), ..PredictOptions::default() };
             let mut records = Vec::new();
             let mut take = |findings, failures| add_records(&mut records, findings, failures);
-            match given {
-                Given::Paths(paths) => model.predict_each(&paths, &options, take),
-                Given::Rows(samples) if group => {
-                    let mut inbox = model.inbox(&options.judge)?;
-                    in_blocks(&samples, &call, |block| inbox.add(block))?;
-                    take(inbox.group()?, Vec::new())
-                }
-                Given::Rows(samples) => {
+            match (given, whole) {
+                (Given::Paths(paths), None) => model.predict_each(&paths, &options, take),
+                (Given::Rows(samples), None) => {
                     in_blocks(&samples, &call, |block| take(model.judge_with(block, &options.judge)?, Vec::new()))
+                }
+                (given, Some(whole)) => {
+                    let (found, failures) = judge_inbox(&model, given, &options, whole, &call)?;
+                    if together && !found.together {
+                        tracing::warn!("judging together cannot help this batch, so each sample keeps its own novelty");
+                    }
+                    take(found.findings, failures)
                 }
             }?;
             Ok(format!("[{}]", records.join(",")))
         })
+    }
+}
+
+fn judge_inbox(
+    model: &SavedModel,
+    given: Given,
+    options: &PredictOptions,
+    whole: InboxOptions,
+    call: &Call,
+) -> Result<(InboxFindings, Vec<Failure>)> {
+    match given {
+        Given::Paths(paths) => model.predict_inbox(&paths, options, whole, call),
+        Given::Rows(samples) => {
+            let mut inbox = model.inbox(&options.judge, whole)?;
+            in_blocks(&samples, call, |block| inbox.add(block))?;
+            Ok((inbox.finish(Seed(0), call)?, Vec::new()))
+        }
     }
 }
