@@ -139,7 +139,7 @@ fn an_inbox_is_judged_together_beside_each_verdict_alone_and_its_candidates_can_
     assert!(predict(&desk, "few.csv --together").iter().all(|row| own(row, "") == own(row, "_alone")));
 
     let said = desk.ok("predict model known.csv new.csv --together --candidates found.csv");
-    assert_says(&said.err, &["new-1: 6", "typical: 4-", "column \"x8\" is", "judged together"]);
+    assert_says(&said.err, &["new-1: 6", "typical: 4-", "a new family", "column \"x8\" is", "judged together"]);
     desk.exits(2, "predict model new.csv --candidates known.csv");
     let known = desk.rows("labelled.csv").into_iter().map(|row| format!("{},{}\n", row["id"], row["family"]));
     desk.write("labels.csv", desk.read("found.csv").replace("new-1", "fish") + &known.collect::<String>());
