@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use kinless_core::settings::not_one_of;
 use kinless_core::{Error, Intake, Result, Values};
+use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::rows::{BENIGN, Rows, Sample, leave_out};
@@ -83,7 +84,7 @@ fn spelt_alike(members: &BTreeMap<Option<&str>, Vec<usize>>) -> Vec<(String, usi
     let mut firsts = HashMap::new();
     let remark = |(name, rows): (&Option<&'_ str>, &Vec<usize>)| {
         let name = (*name)?.to_owned();
-        let letters = name.to_lowercase().replace(|it: char| it.is_whitespace() || it.is_ascii_punctuation(), "");
+        let letters = name.nfkc().collect::<String>().to_lowercase().replace(|it: char| it.is_whitespace() || it.is_ascii_punctuation(), "");
         let first = firsts.entry(letters).or_insert_with(|| name.clone());
         let remark = || format!("the family {} looks like {}; `classes` can join them", quote(&name), quote(first));
         (*first != name).then(|| (remark(), rows.len()))

@@ -22,7 +22,8 @@ const OTHER_NAMES: [(Field, &[&str]); 3] = [
 
 /// The columns of a file without a header: hashes and families, as AVClass writes them, or families alone.
 fn name_columns(first: &[String]) -> Option<&'static [&'static str]> {
-    match first.iter().map(|cell| hashes_in(cell).next().is_some()).collect::<Vec<_>>()[..] {
+    let filled = first.iter().rposition(|cell| !cell.is_empty())? + 1;
+    match first[..filled].iter().map(|cell| hashes_in(cell).next().is_some()).collect::<Vec<_>>()[..] {
         [false] => Some(&["family"]),
         [true, _] => Some(&["id", "family"]),
         [false, true] => Some(&["family", "id"]),

@@ -29,7 +29,7 @@ pub fn other_format(start: &[u8]) -> Option<&'static str> {
         return Some("is a Python pickle, which kinless never loads because it can run code; save it as Parquet");
     }
     if start.iter().take(512).any(|&byte| byte == 0) {
-        return Some("is not a text table; a workbook must be saved as CSV (UTF-8) first");
+        return Some("is not a text table, since it holds zero bytes; a workbook must be saved as CSV (UTF-8) first");
     }
     let mut lines = start.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
     let first = lines.find(|line| line.first().is_some_and(|byte| !b"%#".contains(byte)))?;

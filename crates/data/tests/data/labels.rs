@@ -43,7 +43,7 @@ fn files_are_found_by_any_hash_in_any_case() {
     for kind in 0..3 {
         let [one, two] = [1, 2].map(|size| hashes(size)[kind].clone());
         let rows = format!("{},a\nVirusShare_{two},b\n{},c\n", one.to_uppercase(), hashes(9)[0]);
-        for text in [format!("hash,family\n{rows}"), rows.replace(',', "\t")] {
+        for text in [format!("hash,family\n{rows}"), rows.replace(',', "\t"), rows.replace('\n', ",\n")] {
             folder.write("labels.csv", &text);
             assert_eq!(labels(&folder.load("set", "labels = 'labels.csv'").unwrap()), ["c", "a", "b"], "{text}");
         }
