@@ -50,15 +50,13 @@ fn every_command_reads_a_locked_zip_as_it_reads_the_files() {
     samples::programs(&desk.path("set"), 30);
     let mut files = below(&desk.path("set"));
     files.sort();
-    for (name, password) in [("set.zip", "virus"), ("usual.zip", "infected")] {
-        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        for file in &files {
-            let options = zip::write::FileOptions::<()>::default().with_aes_encryption(zip::AesMode::Aes128, password);
-            zip.start_file(file.strip_prefix(desk.path("")).unwrap().display(), options).unwrap();
-            zip.write_all(&std::fs::read(file).unwrap()).unwrap();
-        }
-        desk.write(name, zip.finish().unwrap().into_inner());
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for file in &files {
+        let options = zip::write::FileOptions::<()>::default().with_aes_encryption(zip::AesMode::Aes128, "virus");
+        zip.start_file(file.strip_prefix(desk.path("")).unwrap().display(), options).unwrap();
+        zip.write_all(&std::fs::read(file).unwrap()).unwrap();
     }
+    desk.write("set.zip", zip.finish().unwrap().into_inner());
 
     assert_eq!(desk.ok("inspect e.toml").out, desk.ok("inspect set").out);
     assert_says(&desk.exits(1, "extract set.zip --out t.csv").err, &["another password"]);
@@ -71,5 +69,10 @@ fn every_command_reads_a_locked_zip_as_it_reads_the_files() {
         let found = rows(&desk.ok(&format!("predict {model} {inputs} --format csv")).out);
         found.iter().map(|row| ["id", "predicted", "novelty", "verdict"].map(|column| row[column].clone())).collect()
     };
-    assert_eq!(verdicts("usual.zip"), verdicts("set"));
+    assert_eq!(verdicts("set.zip --password virus"), verdicts("set"));
+
+    desk.ok("train e.toml --out model");
+    assert!(!std::fs::read(desk.path("model")).unwrap().windows(5).any(|it| it == b"virus"));
+    let ticket = desk.ok("explain model set.zip --password virus").out;
+    assert_says(&ticket, &["set.zip/set/ant/0.exe", &desk.rows("t.csv")[0]["id"]]);
 }

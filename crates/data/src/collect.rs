@@ -10,7 +10,7 @@ use kinless_core::{
 };
 
 use crate::feature_set;
-use crate::ids::{self, Index};
+use crate::ids::{self, ById};
 use crate::limits::check_size;
 use crate::ordered::Sink;
 use crate::rows::{Failure, Rows, Sample, add, leave_out, matrix, thin};
@@ -152,7 +152,7 @@ impl Table {
             return Err(Error::file(path, format!("an earlier table has a column {} too", quote(name))));
         }
         check_size(path, self.samples.len() as u64, columns.len())?;
-        let places = Index::of(other.samples.iter().map(|it| (&it.id, &it.aliases)));
+        let places = ById::of(other.samples.iter().map(|it| (&it.id, &it.aliases)));
         let partner = |it: &Sample| places.find([&it.id].into_iter().chain(&it.aliases));
         let partners: Vec<Option<usize>> = self.samples.iter().map(partner).collect();
         self.retain(&partners.iter().map(Option::is_some).collect::<Vec<_>>());

@@ -84,7 +84,11 @@ fn spelt_alike(members: &BTreeMap<Option<&str>, Vec<usize>>) -> Vec<(String, usi
     let mut firsts = HashMap::new();
     let remark = |(name, rows): (&Option<&'_ str>, &Vec<usize>)| {
         let name = (*name)?.to_owned();
-        let letters = name.nfkc().collect::<String>().to_lowercase().replace(|it: char| it.is_whitespace() || it.is_ascii_punctuation(), "");
+        let letters = name
+            .nfkc()
+            .collect::<String>()
+            .to_lowercase()
+            .replace(|it: char| it.is_whitespace() || it.is_ascii_punctuation(), "");
         let first = firsts.entry(letters).or_insert_with(|| name.clone());
         let remark = || format!("the family {} looks like {}; `classes` can join them", quote(&name), quote(first));
         (*first != name).then(|| (remark(), rows.len()))

@@ -61,9 +61,9 @@ pub fn names_of(path: &Path) -> impl Iterator<Item = String> {
 
 /// Rows by any of their names.
 #[derive(Default)]
-pub struct Index(HashMap<String, usize>);
+pub struct ById(HashMap<String, usize>);
 
-impl Index {
+impl ById {
     /// Lists `row` under `name`, unless an earlier row has it. Returns the row that has it.
     pub fn add(&mut self, name: &str, row: usize) -> usize {
         *self.0.entry(key(name).into_owned()).or_insert(row)

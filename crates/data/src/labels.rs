@@ -7,7 +7,7 @@ use kinless_core::{Error, Result};
 
 use crate::DataSettings;
 use crate::columns::{Field, canonical, fields, is_reserved, require_chosen};
-use crate::ids::{Hash, Index, hashes_in};
+use crate::ids::{ById, Hash, hashes_in};
 use crate::naming::is_label;
 use crate::rows::Sample;
 use crate::text::dates::Dates;
@@ -40,7 +40,7 @@ pub struct Labels {
     /// The columns that are read.
     pub fields: Vec<(Field, usize)>,
     rows: Vec<Sample>,
-    by_id: Index,
+    by_id: ById,
 }
 
 impl Labels {
@@ -66,7 +66,7 @@ impl Labels {
             return Err(Error::file(path, format!("has no `family` column; {advice}")));
         }
 
-        let (mut rows, mut by_id) = (Vec::<Sample>::new(), Index::default());
+        let (mut rows, mut by_id) = (Vec::<Sample>::new(), ById::default());
         sheet.rows(|record| {
             let mut row = Sample::default();
             for &(field, column) in &fields {

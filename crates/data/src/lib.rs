@@ -33,6 +33,7 @@ mod unpack;
 mod walk;
 
 pub use extract::{ExtractOptions, Extraction, extract};
+pub use ids::key as id_key;
 pub use load::{LoadOptions, Progress, load, load_views};
 pub use matching::feature_set;
 pub use predictions::{read_predictions, write_predictions};

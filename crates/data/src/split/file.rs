@@ -10,7 +10,7 @@ use kinless_core::{Dataset, Draw, Error, Label, Result, Role};
 use super::{SplitSettings, Splits};
 use crate::DataSettings;
 use crate::columns::{canonical, is_index, is_reserved};
-use crate::ids::Index;
+use crate::ids::ById;
 use crate::text::{Sheet, is_missing, push_cell, quote, read_cell};
 
 /// Writes `draws` as a split file. A row that has no role in any of them is not listed.
@@ -46,7 +46,7 @@ pub fn read(dataset: &Dataset, path: &Path, settings: &SplitSettings) -> Result<
     let blank = |&column: &usize| Draw { name: header[column].clone(), roles: vec![None; dataset.ids.len()] };
     let mut draws: Vec<Draw> = columns.iter().map(blank).collect();
 
-    let rows = Index::of(dataset.ids.iter().zip(&dataset.aliases));
+    let rows = ById::of(dataset.ids.iter().zip(&dataset.aliases));
     let (mut listed, mut strangers) = (vec![false; dataset.ids.len()], 0);
     sheet.rows(|record| {
         let id = read_cell(&record[id_column])?;

@@ -51,6 +51,18 @@ fn every_output_format_reads_back_as_the_same_dataset() {
 }
 
 #[test]
+fn sets_of_tokens_read_back_as_they_were_extracted() {
+    let folder = samples(4);
+    let expected = folder.load("set", "features = 'evidence'").unwrap();
+    let options = ExtractOptions { features: Some(Features::Evidence), ..ExtractOptions::default() };
+    for name in ["out.csv", "out.jsonl", "out.parquet"] {
+        extract(&[folder.path("set")], &folder.path(name), &options).unwrap();
+        assert_eq!(folder.load(name, "").unwrap().inputs.values(), expected.inputs.values(), "{name}");
+    }
+    refused(extract(&[folder.path("set")], &folder.path("out.npz"), &options), &["out:", "tokens"]);
+}
+
+#[test]
 fn extraction_reports_failures_and_spares_its_inputs() {
     let folder = samples(2);
     let (set, options) = ([folder.path("set")], ExtractOptions::default());

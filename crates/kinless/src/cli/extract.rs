@@ -16,7 +16,7 @@ pub(super) struct Arguments {
     /// The table to write: .csv, .tsv or .jsonl (each perhaps with .gz), .npz or .parquet
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// pe622, ember, byte-plot or opcodes [default: pe622]
+    /// pe622, ember, byte-plot, opcodes, evidence or digests [default: pe622]
     #[arg(long)]
     features: Option<Features>,
     /// Also write each sample as a PNG image into this folder
