@@ -39,6 +39,16 @@ pub use slurm::{Submitted, set_program, submit};
 use crate::experiment::Experiment;
 
 /// Runs an experiment, or what is left of it. It prints nothing and installs no signal handler; its log goes to `tracing`.
+///
+/// ```no_run
+/// let experiment = kinless::Experiment::read("study.toml", &[], &kinless::registry())?;
+/// let options = kinless::RunOptions { out: Some("runs/first".into()), ..Default::default() };
+/// for trial in kinless::run(&experiment, &options)?.run.trials {
+///     let metrics = kinless::eval::Metrics::of(&trial.detections[0].predictions);
+///     println!("{} on {}: AUROC {:?}", trial.method, trial.draw, metrics.auroc);
+/// }
+/// # Ok::<(), kinless::Error>(())
+/// ```
 pub fn run(experiment: &Experiment, options: &RunOptions) -> Result<Finished> {
     let devices = experiment.device().resolve()?;
     let mut plan = Plan::new(experiment, devices, options)?;

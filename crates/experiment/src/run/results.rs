@@ -21,14 +21,6 @@ pub struct Finished {
 }
 
 /// Reads a run's folder, finished or not.
-///
-/// ```no_run
-/// for trial in kinless::read_run("runs/demo")?.trials {
-///     let metrics = kinless::eval::Metrics::of(&trial.detections[0].predictions);
-///     println!("{} on {}: D_Acc {:?}", trial.method, trial.draw, metrics.d_acc);
-/// }
-/// # Ok::<(), kinless::Error>(())
-/// ```
 pub fn read_run(folder: impl AsRef<Path>) -> Result<Run> {
     Ok(read(folder.as_ref())?.0)
 }
