@@ -52,6 +52,22 @@ fn a_run_that_grew_equals_one_that_was_planned_so() {
 }
 
 #[test]
+fn a_further_detector_needs_no_further_training() {
+    let experiment = |net: &str, trees: &str| {
+        format!("{DATA}validation = 0.3\n{NET}detectors = ['energy'{net}]\n{TREES}detectors = ['margin'{trees}]\n")
+    };
+    let desk = Desk::new(&[&experiment("", "")]);
+    let first = desk.run("out", &[]).unwrap();
+    desk.write("e.toml", experiment(", 'knn', 'react', 'odin'", ", 'leaf-proximity'"));
+    let grown = desk.run("out", &[]).unwrap();
+    for (first, grown) in first.trials.iter().zip(&grown.trials) {
+        assert_eq!((first.cost.train_s, &first.diagnostics), (grown.cost.train_s, &grown.diagnostics));
+    }
+    desk.run("planned", &[]).unwrap();
+    desk.assert_same_runs("planned", "out");
+}
+
+#[test]
 fn a_trial_keeps_its_files_when_a_namesake_joins_ahead_of_it() {
     let desk = Desk::new(&[DATA, TREES]);
     desk.run("out", &[]).unwrap();

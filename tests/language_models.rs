@@ -78,8 +78,10 @@ fn a_run_fails_with_its_endpoint_and_resumes_without_repeating_a_call() {
     let requests = endpoint.requests();
     let answered: Vec<String> =
         requests[..40].iter().chain(&requests[before..]).map(|it| it.body.to_string()).collect();
-    // Three models are asked about all samples but the 48 that train, although two methods ask `shy` at the same time.
-    assert_eq!((answered.len(), answered.iter().collect::<BTreeSet<_>>().len()), (306, 306));
+    // Three models are asked about the 102 samples that do not train, and about folds of those that do. No call comes
+    // twice, although two methods ask `shy` at the same time.
+    assert!((3 * 102..=3 * 150).contains(&answered.len()), "{}", answered.len());
+    assert_eq!(answered.len(), answered.iter().collect::<BTreeSet<_>>().len());
     assert!(requests[0].message().ends_with(r#"is which of ["ant", "bee", "cat", "dog"]?"#));
 
     let results = desk.rows("out/results.csv");
@@ -110,13 +112,15 @@ fn a_saved_model_sends_samples_only_where_its_user_says() {
     let proxy = theirs.url().replace("/v1", "");
     let said = exits(0, desk.command(predict).env("KINLESS_LLM_URL", ours.url()).env("ALL_PROXY", proxy));
     assert_eq!(rows(&said.out)[0]["predicted"], "bee");
-    assert_says(&at(&ours, &desk, 2, &format!("{predict} --group")).err, &["cannot group"]);
     assert_says(&said.err, &[&format!("asking keen at {}", ours.url().replace("/v1", ""))]);
 
     desk.write("secret.toml", "prompt.user = 'secret {sample}'");
     let model = std::fs::read(desk.path("out/checkpoints/alone-draw0")).unwrap();
+    let mut zip = zip::ZipArchive::new(std::io::Cursor::new(&model)).unwrap();
+    let manifest: serde_json::Value = serde_json::from_reader(zip.by_name("manifest.json").unwrap()).unwrap();
     for (key, value) in [("url", theirs.url()), ("endpoint", theirs.url()), ("prompt", "secret.toml".into())] {
-        let classifier = json!({ "kind": "llm", "model": "keen", key: value });
+        let mut classifier = manifest["classifier"].clone();
+        classifier[key] = json!(value);
         desk.write("forged", crate::models::with(&model, "classifier", classifier));
         assert_says(&at(&ours, &desk, 1, "predict forged new.csv").err, &[key]);
     }

@@ -29,6 +29,7 @@ pub struct Experiment {
     pub(crate) methods: Vec<Method>,
     /// By method, what its components [depend on](Registry::depends_on).
     pub(crate) fingerprints: Vec<Vec<String>>,
+    pub(crate) registry: Registry,
     pub(crate) scenarios: Vec<Scenario>,
     pub(crate) choose: Option<Criterion>,
 }
@@ -84,7 +85,7 @@ impl Experiment {
         }
         settings.method = methods.iter().map(Method::resolved).collect();
         settings.sweep = sweep.unexpanded();
-        Ok(Self { text: text.clone(), settings, methods, fingerprints, scenarios, choose: sweep.choose })
+        Ok(Self { text: text.clone(), settings, methods, fingerprints, registry: registry.clone(), scenarios, choose: sweep.choose })
     }
 
     /// The file's name without its extension.

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 use kinless_core::{Algebra, Archive, Context, Result, Seed};
 
-use super::folder::Folder;
+use super::folder::RunFolder;
 use super::options::RunOptions;
 use super::plan::PlannedTrial;
-use super::progress::Display;
+use super::progress::RunProgress;
 
 /// Checkpoints are at least this far apart, and further if they would take over 2% of the time.
 const INTERVAL: Duration = Duration::from_secs(3);
@@ -18,9 +18,9 @@ const INTERVAL: Duration = Duration::from_secs(3);
 /// What all trials of a run share.
 #[derive(Clone, Copy)]
 pub(super) struct Surroundings<'a> {
-    pub(super) folder: &'a Folder,
+    pub(super) folder: &'a RunFolder,
     pub(super) options: &'a RunOptions,
-    pub(super) display: &'a Display,
+    pub(super) progress: &'a RunProgress,
 }
 
 pub(super) struct TrialContext<'a> {
@@ -41,7 +41,7 @@ impl<'a> TrialContext<'a> {
         cuda: Option<usize>,
         memory: Option<u64>,
     ) -> Self {
-        let (bar, started) = (around.display.started(&trial.title), Instant::now());
+        let (bar, started) = (around.progress.started(&trial.title), Instant::now());
         Self { around, trial, cuda, memory, bar, started, stepped: false.into(), due: Mutex::new(started + INTERVAL) }
     }
 
@@ -83,7 +83,7 @@ impl Context for TrialContext<'_> {
 
     fn progress(&self, done: usize, total: usize) {
         self.stepped.fetch_or(done > 0, Ordering::Relaxed);
-        self.around.display.stepped(&self.trial.title, &self.bar, done, total);
+        self.around.progress.stepped(&self.trial.title, &self.bar, done, total);
     }
 
     fn checkpoint(&self, seed: Seed, state: &dyn Fn() -> Result<Archive>) -> Result<()> {
@@ -98,7 +98,7 @@ impl Context for TrialContext<'_> {
     fn resume(&self, seed: Seed) -> Option<Archive> {
         // A damaged checkpoint costs only the time to train again.
         let archive = self.around.folder.read_checkpoint(&self.trial.file, self.checkpoint_key(seed)).ok()?;
-        self.around.display.log(&format!("{} resumes from its checkpoint", self.trial.title));
+        self.around.progress.log(&format!("{} resumes from its checkpoint", self.trial.title));
         Some(archive)
     }
 }

@@ -12,13 +12,13 @@ use serde::Serialize;
 
 use super::layout::{self, EXPORTS, LOCK, MODELS, PREDICTIONS, RESUME, SLURM, TRIALS};
 use super::lock::lock;
-use super::records::{Index, Record, read_index, read_record};
+use super::records::{RunIndex, TrialRecord, read_index, read_record};
 
 /// The ledger's word for the run's files in its folder, and for its models outside.
 pub(super) const RUN: &str = "run";
 pub(super) const RUN_OUTSIDE: &str = "run (models)";
 
-pub(super) struct Folder {
+pub(super) struct RunFolder {
     pub(super) files: Owned,
     /// `checkpoints/NAME`, if this is `runs/NAME`. A run that was moved or copied has no say over it.
     pub(super) outside: Option<Owned>,
@@ -27,7 +27,7 @@ pub(super) struct Folder {
     _locks: Vec<File>,
 }
 
-impl Folder {
+impl RunFolder {
     /// Takes a folder for this process alone. Its models go inside it.
     pub(super) fn lock(path: &Path) -> Result<Self> {
         fs::create_dir_all(path).map_err(Error::io(path))?;
@@ -39,7 +39,7 @@ impl Folder {
     }
 
     /// Takes the folder of an earlier run for this process alone, to add to its results.
-    pub(super) fn open(path: &Path) -> Result<(Self, Index)> {
+    pub(super) fn open(path: &Path) -> Result<(Self, RunIndex)> {
         read_index(path)?;
         let folder = Self::lock(path)?;
         let index = read_index(path)?;
@@ -47,7 +47,7 @@ impl Folder {
     }
 
     /// Shares a prepared folder with the other tasks of a job array.
-    pub(super) fn join(path: &Path, task: usize) -> Result<(Self, Index)> {
+    pub(super) fn join(path: &Path, task: usize) -> Result<(Self, RunIndex)> {
         let index = read_index(path)?;
         let locks = vec![lock(&path.join(LOCK), true)?, lock(&path.join(SLURM).join(format!(".lock-{task}")), false)?];
         let mut folder = Self::with_locks(path, locks);
@@ -63,7 +63,7 @@ impl Folder {
     }
 
     /// Lists the files of a run that has no ledger, as format 1 has none. Only names that a run gives are taken.
-    pub(super) fn adopt(&self, index: &Index) -> Result<()> {
+    pub(super) fn adopt(&self, index: &RunIndex) -> Result<()> {
         if self.files.lists(layout::INDEX) {
             return Ok(());
         }
@@ -139,8 +139,17 @@ impl Folder {
         self.files.remove(|name| layout::trial_of(name) == Some((RESUME, trial)))
     }
 
+    /// Writes a trial's record, and deletes the predictions that only its earlier one named.
+    pub(super) fn write_record(&self, trial: &str, record: &TrialRecord) -> Result<()> {
+        let replaces = self.files.lists(&layout::record(trial));
+        self.write_json(&layout::record(trial), record)?;
+        let names = |record: &TrialRecord, name: &str| record.extras.iter().any(|it| it.predictions == Path::new(name));
+        let is_own = |name: &str| layout::trial_of(name) == Some((PREDICTIONS, trial));
+        if replaces { self.files.remove(|name| is_own(name) && !names(record, name)) } else { Ok(()) }
+    }
+
     /// Whether all that `record` names is still there.
-    pub(super) fn has_files_of(&self, record: &Record) -> bool {
+    pub(super) fn has_files_of(&self, record: &TrialRecord) -> bool {
         let mut files = record.extras.iter().map(|extra| &extra.predictions).chain(&record.model);
         files.all(|file| self.path().join(file).is_file())
     }

@@ -10,11 +10,11 @@ use kinless_core::{
 use kinless_data::{Score, unescape_cell};
 use toml::Table;
 
-use super::folder::Folder;
+use super::folder::RunFolder;
 use super::identity::{DATA, Identity, SPLITS};
 use super::layout;
 use super::names::FileNames;
-use super::records::{Extra, FORMAT, Index, Record, read_record};
+use super::records::{DetectionRecord, FORMAT, RunIndex, TrialRecord, read_record};
 use super::results::{Finished, gather};
 
 /// What imported scores are called in the column `detector`.
@@ -41,7 +41,7 @@ pub fn import(folder: &Path, import: &Import, registry: &Registry) -> Result<Fin
     let mut rule = Table::from_iter([("kind".to_owned(), "acceptance".into())]);
     rule.extend(import.accept.map(|share| ("accept".to_owned(), share.into())));
     let rule = registry.build::<dyn ThresholdRule>(&mut Choice(rule.into()))?;
-    let (folder, mut index) = Folder::open(folder)?;
+    let (folder, mut index) = RunFolder::open(folder)?;
     let earlier: Vec<_> =
         index.files().filter_map(|it| Some((it.clone(), read_record(folder.path(), it).ok()?))).collect();
 
@@ -77,8 +77,8 @@ pub fn import(folder: &Path, import: &Import, registry: &Registry) -> Result<Fin
     for (file, identity, trial) in trials {
         let file = file.unwrap_or_else(|| names.claim(&format!("{}-{}", import.method, trial.draw)));
         let predictions = folder.write_predictions(&file, DETECTOR, &trial.detections[0].predictions)?;
-        let record = Record { trial, identity, extras: vec![Extra { predictions, merit: None }], ..Record::default() };
-        folder.write_json(&layout::record(&file), &record)?;
+        let record = TrialRecord { trial, identity, extras: vec![DetectionRecord { predictions, validation_score: None }], ..TrialRecord::default() };
+        folder.write_record(&file, &record)?;
         if !index.imported.contains(&file) {
             index.imported.push(file);
         }
@@ -90,7 +90,7 @@ pub fn import(folder: &Path, import: &Import, registry: &Registry) -> Result<Fin
 }
 
 /// The file's rows by id, for each draw that it has, by the draw's place in the run.
-fn by_draw(import: &Import, index: &Index) -> Result<BTreeMap<usize, HashMap<String, Score>>> {
+fn by_draw(import: &Import, index: &RunIndex) -> Result<BTreeMap<usize, HashMap<String, Score>>> {
     let names = || index.draws.iter().map(|draw| draw.name.as_str());
     let (only, refuse) = (names().next().filter(|_| index.draws.len() == 1), |why| Error::file(&import.file, why));
     let mut draws: BTreeMap<usize, HashMap<String, Score>> = BTreeMap::new();

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use kinless_core::{Error, Result};
 
-use super::plan::{Plan, PlannedTrial};
+use super::plan::{RunPlan, PlannedTrial};
 
 /// The memory that a run's trials may take, and what each is expected to.
 pub(super) struct Budget {
@@ -17,7 +17,7 @@ pub(super) struct Budget {
 
 impl Budget {
     /// Refuses a plan whose largest trial would not fit even alone. `given` is the limit for the whole process.
-    pub(super) fn new(plan: &Plan, given: Option<u64>) -> Result<Self> {
+    pub(super) fn new(plan: &RunPlan, given: Option<u64>) -> Result<Self> {
         let held = resident().unwrap_or(0);
         let limit = given.or_else(|| Some((held + available()?).min(cgroup_limit().unwrap_or(u64::MAX))));
         let estimates: Vec<u64> = plan.trials.iter().map(|trial| estimate(plan, trial)).collect();
@@ -40,7 +40,7 @@ impl Budget {
 }
 
 /// The bytes that a trial takes beside the dataset: working copies of its numbers, and its class scores.
-pub(super) fn estimate(plan: &Plan, trial: &PlannedTrial) -> u64 {
+pub(super) fn estimate(plan: &RunPlan, trial: &PlannedTrial) -> u64 {
     let (draw, classifier) = (&plan.draws[trial.draw], &plan.method(trial).classifier);
     let schemas = plan.data[draw.data].dataset.inputs.schemas();
     let read = classifier.views_among(&schemas).unwrap_or_default();

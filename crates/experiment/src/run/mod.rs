@@ -1,5 +1,6 @@
 //! Running an experiment: plan the trials, run those that are not finished, gather the results.
 
+mod choice;
 mod context;
 mod folder;
 mod identity;
@@ -7,7 +8,6 @@ mod import;
 mod layout;
 mod lock;
 mod memory;
-mod merits;
 mod names;
 mod options;
 mod plan;
@@ -24,7 +24,7 @@ mod trials;
 
 use std::path::Path;
 
-use folder::Folder;
+use folder::RunFolder;
 pub use import::{Import, import};
 use kinless_core::record::DrawSummary;
 use kinless_core::{Error, Result};
@@ -32,7 +32,7 @@ use kinless_models::device::Devices;
 use memory::Budget;
 pub use memory::{parse_size, show_size};
 pub use options::{OnProgress, Progress, RunOptions, Stage};
-use plan::Plan;
+use plan::RunPlan;
 pub use results::{Finished, read_run};
 pub use slurm::{Submitted, set_program, submit};
 
@@ -51,7 +51,7 @@ use crate::experiment::Experiment;
 /// ```
 pub fn run(experiment: &Experiment, options: &RunOptions) -> Result<Finished> {
     let devices = experiment.device().resolve()?;
-    let mut plan = Plan::new(experiment, devices, options)?;
+    let mut plan = RunPlan::new(experiment, devices, options)?;
     let budget = Budget::new(&plan, options.memory)?;
     options.proceed()?;
     let folder = prepare::prepare(&mut plan, options)?;
@@ -71,7 +71,7 @@ pub struct PlannedRow<'a> {
 
 /// Checks everything and lists the trials, without training or writing.
 pub fn dry_run<'a>(experiment: &'a Experiment, options: &RunOptions) -> Result<Vec<PlannedRow<'a>>> {
-    let plan = Plan::new(experiment, Devices::Cpu, options)?;
+    let plan = RunPlan::new(experiment, Devices::Cpu, options)?;
     let rows = plan.trials.iter().map(|trial| PlannedRow {
         draw: plan.draws[trial.draw].summary.clone(),
         method: &experiment.methods[trial.method],
@@ -88,8 +88,8 @@ pub fn run_task(
     task: usize,
     tasks: usize,
 ) -> Result<Vec<String>> {
-    let mut plan = Plan::new(experiment, experiment.device().resolve()?, options)?;
-    let (folder, index) = Folder::join(out, task)?;
+    let mut plan = RunPlan::new(experiment, experiment.device().resolve()?, options)?;
+    let (folder, index) = RunFolder::join(out, task)?;
     let mut changed = plan.identity();
     changed.retain(|part, hash| index.identity.get(part) != Some(hash));
     if !changed.is_empty() {
@@ -103,5 +103,5 @@ pub fn run_task(
 
 /// Writes the results and report of whatever trials in `out` are finished.
 pub fn merge(out: &Path) -> Result<Finished> {
-    results::gather(&Folder::open(out)?.0)
+    results::gather(&RunFolder::open(out)?.0)
 }

@@ -24,7 +24,7 @@ pub(crate) struct Data {
 }
 
 pub(crate) struct PlannedDraw {
-    /// Its place in [`Plan::data`].
+    /// Its place in [`RunPlan::data`].
     pub(super) data: usize,
     pub(super) draw: Draw,
     pub(crate) summary: DrawSummary,
@@ -37,12 +37,12 @@ pub(crate) struct PlannedTrial {
     pub(crate) method: usize,
     /// Such as `mlp on draw0`.
     pub(super) title: String,
-    /// What its files are called; empty until [`Plan::name_files`].
+    /// What its files are called; empty until [`RunPlan::name_files`].
     pub(super) file: String,
     pub(super) identity: Identity,
 }
 
-pub(crate) struct Plan<'a> {
+pub(crate) struct RunPlan<'a> {
     pub(crate) experiment: &'a Experiment,
     pub(super) devices: Devices,
     pub(crate) data: Vec<Data>,
@@ -50,7 +50,7 @@ pub(crate) struct Plan<'a> {
     pub(crate) trials: Vec<PlannedTrial>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> RunPlan<'a> {
     pub(crate) fn new(experiment: &'a Experiment, devices: Devices, options: &RunOptions) -> Result<Self> {
         let load =
             LoadOptions { stop: options.load.stop.clone().or(Some(options.stop.clone())), ..options.load.clone() };
@@ -123,10 +123,6 @@ impl<'a> Plan<'a> {
 
     pub(crate) fn method(&self, trial: &PlannedTrial) -> &Method {
         &self.experiment.methods[trial.method]
-    }
-
-    pub(super) fn title(&self, trial: &PlannedTrial) -> String {
-        trial.title.clone()
     }
 
     /// What a trial's method is called in the results.

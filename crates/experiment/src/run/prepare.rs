@@ -9,19 +9,19 @@ use std::path::{Path, PathBuf};
 use kinless_core::{Draw, Error, Result};
 use kinless_store::{LEDGER, Owned, resolve};
 
-use super::folder::{Folder, RUN, RUN_OUTSIDE, entries, is_draft};
+use super::folder::{RunFolder, RUN, RUN_OUTSIDE, entries, is_draft};
 use super::identity::{DATA, METHODS, SPLITS};
 use super::layout::{self, DRIFT, INDEX, LOCK, MODELS, PAGE, PREDICTIONS, RESOLVED, RESULTS, RESUME, TRIALS};
 use super::options::RunOptions;
-use super::plan::Plan;
-use super::records::{FORMAT, Index, Record, read_index, read_record};
+use super::plan::RunPlan;
+use super::records::{FORMAT, RunIndex, TrialRecord, read_index, read_record};
 
-/// Takes the run's folder for this process alone. Afterwards only finished trials have a record in it.
-pub(super) fn prepare(plan: &mut Plan, options: &RunOptions) -> Result<Folder> {
+/// Takes the run's folder for this process alone. Afterwards every record in it is of this plan's trainings.
+pub(super) fn prepare(plan: &mut RunPlan, options: &RunOptions) -> Result<RunFolder> {
     let folder = take(plan.experiment.name(), options)?;
     let earlier = if options.fresh { BTreeMap::new() } else { records(&folder) };
     plan.name_files(earlier.iter().map(|(file, record)| (file.as_str(), &record.trial)));
-    let finished = finished(plan, &folder, &earlier)?;
+    let Kept { trained, finished } = kept(plan, &folder, &earlier)?;
 
     let splits: Vec<String> = (0..plan.data.len()).map(layout::splits).collect();
     let read = |name: &str| plan.split_files().any(|file| resolve(file) == resolve(&folder.path().join(name)));
@@ -31,7 +31,7 @@ pub(super) fn prepare(plan: &mut Plan, options: &RunOptions) -> Result<Folder> {
     check_outputs(plan, &folder, &finished)?;
 
     folder.remove_drafts();
-    folder.remove_trials(|trial| !finished.contains(trial))?;
+    folder.remove_trials(|trial| !trained.contains(trial))?;
     if options.fresh {
         folder.files.remove(|name| name != INDEX && !(name.starts_with("splits") && read(name)))?;
         folder.remove_exports()?;
@@ -42,7 +42,7 @@ pub(super) fn prepare(plan: &mut Plan, options: &RunOptions) -> Result<Folder> {
     folder.files.remove(|name| layout::trial_of(name).is_some_and(needless))?;
 
     let imported = earlier.iter().filter(|(_, record)| record.trial.imported);
-    let index = Index {
+    let index = RunIndex {
         format: FORMAT,
         name: plan.experiment.name().into(),
         identity: plan.identity(),
@@ -64,7 +64,7 @@ pub(super) fn prepare(plan: &mut Plan, options: &RunOptions) -> Result<Folder> {
 }
 
 /// Locks the folder, unless it holds something other than a run, and settles where the models go.
-fn take(name: &str, options: &RunOptions) -> Result<Folder> {
+fn take(name: &str, options: &RunOptions) -> Result<RunFolder> {
     let usual = Path::new("runs").join(name);
     let files = Owned::open(options.out.as_ref().unwrap_or(&usual), RUN);
     let path = files.folder();
@@ -78,7 +78,7 @@ fn take(name: &str, options: &RunOptions) -> Result<Folder> {
             Error::settings(format!("{} {what} choose another --out", path.display()))
         })?;
     }
-    let mut folder = Folder::lock(path)?;
+    let mut folder = RunFolder::lock(path)?;
     // A damaged index is made again from the trials' records.
     let index = match read_index(path) {
         Err(newer @ Error::Settings { .. }) if !options.fresh => return Err(newer),
@@ -100,7 +100,7 @@ fn take(name: &str, options: &RunOptions) -> Result<Folder> {
 }
 
 /// The records that hold results, by the name of their trial's files.
-fn records(folder: &Folder) -> BTreeMap<String, Record> {
+fn records(folder: &RunFolder) -> BTreeMap<String, TrialRecord> {
     let of = |name: &String| {
         let (_, trial) = layout::trial_of(name).filter(|&(inner, _)| inner == TRIALS)?;
         let record = read_record(folder.path(), trial).ok()?;
@@ -109,10 +109,19 @@ fn records(folder: &Folder) -> BTreeMap<String, Record> {
     folder.files.names().iter().filter_map(of).collect()
 }
 
-/// Those of `earlier` that need not run again. Refuses a plan that would not give all of their results.
-fn finished<'a>(plan: &Plan, folder: &Folder, earlier: &'a BTreeMap<String, Record>) -> Result<BTreeSet<&'a str>> {
+/// The earlier trials that stay, by the name of their files.
+#[derive(Default)]
+struct Kept<'a> {
+    /// Those whose training still holds, though they may lack a detector.
+    trained: BTreeSet<&'a str>,
+    /// Those of them that lack nothing.
+    finished: BTreeSet<&'a str>,
+}
+
+/// Refuses a plan that would not give all the results of `earlier`.
+fn kept<'a>(plan: &RunPlan, folder: &RunFolder, earlier: &'a BTreeMap<String, TrialRecord>) -> Result<Kept<'a>> {
     let planned: BTreeMap<&str, _> = plan.trials.iter().map(|trial| (trial.file.as_str(), trial)).collect();
-    let (mut finished, mut changed, mut lost, mut stale) = (BTreeSet::new(), BTreeSet::new(), Vec::new(), 0);
+    let (mut kept, mut changed, mut lost, mut stale) = (Kept::default(), BTreeSet::new(), Vec::new(), 0);
     let left_behind = models_left_behind(folder, earlier);
     for (file, record) in earlier {
         let draw = plan.draws.iter().find(|draw| draw.draw.name == record.trial.draw);
@@ -130,12 +139,14 @@ fn finished<'a>(plan: &Plan, folder: &Folder, earlier: &'a BTreeMap<String, Reco
         lost.extend(conflicts.first().map(|_| format!("{} on {}", record.trial.method, record.trial.draw)));
         changed.extend(conflicts);
 
-        let same = planned.get(file.as_str()).is_none_or(|trial| trial.identity == record.identity);
+        let identity = planned.get(file.as_str()).map_or(&record.identity, |trial| &trial.identity);
         let is_outside = record.model.as_ref().is_some_and(|model| !model.starts_with(MODELS));
         let replaced = is_outside && left_behind.as_ref().is_some_and(|models| !models.holds(file));
-        stale += usize::from(!same);
-        if same && !replaced && record.failures.is_empty() && folder.has_files_of(record) {
-            finished.insert(file.as_str());
+        if identity.files != record.identity.files {
+            stale += 1;
+        } else if !replaced && folder.has_files_of(record) {
+            kept.trained.insert(file);
+            kept.finished.extend(record.is_finished(identity).then_some(file.as_str()));
         }
     }
     if let Some(first) = lost.first() {
@@ -148,13 +159,13 @@ fn finished<'a>(plan: &Plan, folder: &Folder, earlier: &'a BTreeMap<String, Reco
         )));
     }
     if stale > 0 {
-        tracing::info!("{stale} trials run again, since their detectors or the files that they name have changed");
+        tracing::info!("{stale} trials run again, since the code or files that they depend on have changed");
     }
-    Ok(finished)
+    Ok(kept)
 }
 
 /// The models that a moved or copied run has in `checkpoints/NAME`. Whoever is in `runs/NAME` may have replaced them.
-fn models_left_behind(folder: &Folder, earlier: &BTreeMap<String, Record>) -> Option<Owned> {
+fn models_left_behind(folder: &RunFolder, earlier: &BTreeMap<String, TrialRecord>) -> Option<Owned> {
     let model = earlier.values().filter_map(|record| record.model.as_ref()).find(|it| !it.starts_with(MODELS))?;
     let models = folder.path().join(model.parent()?);
     let at_home = folder.outside.as_ref().is_some_and(|outside| resolve(outside.folder()) == resolve(&models));
@@ -162,7 +173,7 @@ fn models_left_behind(folder: &Folder, earlier: &BTreeMap<String, Record>) -> Op
 }
 
 /// Refuses now, and not after the training, if a file that is not the run's stands where one of its own will go.
-fn check_outputs(plan: &Plan, folder: &Folder, finished: &BTreeSet<&str>) -> Result<()> {
+fn check_outputs(plan: &RunPlan, folder: &RunFolder, finished: &BTreeSet<&str>) -> Result<()> {
     let by_time = plan.draws.iter().any(|draw| !draw.summary.windows.is_empty());
     [RESOLVED, RESULTS, PAGE].into_iter().chain(by_time.then_some(DRIFT)).try_for_each(|it| folder.files.check(it))?;
     let trials = plan.trials.iter().map(|trial| trial.file.as_str());
@@ -187,7 +198,7 @@ fn check_outputs(plan: &Plan, folder: &Folder, finished: &BTreeSet<&str>) -> Res
 }
 
 /// A run's splits.csv may be its own `split.file`, so long as the run would write the same into it.
-fn check_unchanged(plan: &Plan, dataset: usize, path: &Path) -> Result<()> {
+fn check_unchanged(plan: &RunPlan, dataset: usize, path: &Path) -> Result<()> {
     let mut ours = Vec::new();
     write_splits(plan, dataset, &mut ours).map_err(Error::io(path))?;
     if fs::read(path).map_err(Error::io(path))? == ours {
@@ -199,7 +210,7 @@ fn check_unchanged(plan: &Plan, dataset: usize, path: &Path) -> Result<()> {
     )))
 }
 
-fn write_splits(plan: &Plan, dataset: usize, writer: impl std::io::Write) -> std::io::Result<()> {
+fn write_splits(plan: &RunPlan, dataset: usize, writer: impl std::io::Write) -> std::io::Result<()> {
     let draws: Vec<Draw> = plan.draws.iter().filter(|draw| draw.data == dataset).map(|it| it.draw.clone()).collect();
     kinless_data::write_splits(writer, &plan.data[dataset].dataset, &draws)
 }

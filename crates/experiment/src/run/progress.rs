@@ -7,14 +7,14 @@ use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, 
 use super::options::{OnProgress, Progress, RunOptions, Stage};
 
 /// The progress of a whole run.
-pub(super) struct Display {
+pub(super) struct RunProgress {
     bars: MultiProgress,
     callback: Option<OnProgress>,
     finished: AtomicUsize,
     trials: usize,
 }
 
-impl Display {
+impl RunProgress {
     pub(super) fn new(options: &RunOptions, finished: usize, trials: usize) -> Self {
         let target = if options.progress { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() };
         let bars = MultiProgress::with_draw_target(target);

@@ -17,7 +17,7 @@ pub(super) const FORMAT: u32 = 2;
 
 /// `run.json`: written before any trial.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Index {
+pub(super) struct RunIndex {
     pub(super) format: u32,
     pub(super) name: String,
     /// Hashes of the whole plan, by which the tasks of a job array know that they have the same one.
@@ -36,7 +36,7 @@ pub(super) struct Index {
     pub(super) imported: Vec<String>,
 }
 
-impl Index {
+impl RunIndex {
     /// What the files of each trial are called, imported ones included.
     pub(super) fn files(&self) -> impl Iterator<Item = &String> {
         self.trials.iter().map(|(file, _)| file).chain(&self.imported)
@@ -52,12 +52,12 @@ impl Index {
 
 /// `trials/NAME.json`.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Record {
+pub(super) struct TrialRecord {
     pub(super) trial: Trial,
     #[serde(default)]
     pub(super) identity: Identity,
     /// One per detection.
-    pub(super) extras: Vec<Extra>,
+    pub(super) extras: Vec<DetectionRecord>,
     /// Relative to the run's folder.
     pub(super) model: Option<PathBuf>,
     /// The method that this one competes under, when variants are chosen among.
@@ -65,15 +65,24 @@ pub(super) struct Record {
     pub(super) failures: Vec<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Extra {
-    /// Relative to the run's folder.
-    pub(super) predictions: PathBuf,
-    /// The figure by which variants are chosen.
-    pub(super) merit: Option<f64>,
+impl TrialRecord {
+    /// Whether it holds all that a trial with `identity` gives.
+    pub(super) fn is_finished(&self, identity: &Identity) -> bool {
+        self.identity == *identity && self.failures.is_empty()
+    }
 }
 
-pub(super) fn read_index(folder: &Path) -> Result<Index> {
+/// What the folder keeps of a detection, beside what reports read.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct DetectionRecord {
+    /// Relative to the run's folder.
+    pub(super) predictions: PathBuf,
+    /// What variants are chosen by. Format 1 has it under the other key.
+    #[serde(alias = "merit")]
+    pub(super) validation_score: Option<f64>,
+}
+
+pub(super) fn read_index(folder: &Path) -> Result<RunIndex> {
     #[derive(Deserialize)]
     struct Version {
         format: u32,
@@ -92,7 +101,7 @@ pub(super) fn read_index(folder: &Path) -> Result<Index> {
     }
 }
 
-pub(super) fn read_record(folder: &Path, trial: &str) -> Result<Record> {
+pub(super) fn read_record(folder: &Path, trial: &str) -> Result<TrialRecord> {
     read_json(&folder.join(layout::record(trial)))
 }
 

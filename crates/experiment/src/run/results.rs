@@ -7,9 +7,9 @@ use kinless_core::record::{Detection, Run, Trial};
 use kinless_core::{Error, Result};
 use rayon::prelude::*;
 
-use super::folder::Folder;
+use super::folder::RunFolder;
 use super::layout::{self, DRIFT, PAGE, RESOLVED, RESULTS};
-use super::records::{self, Record};
+use super::records::{self, TrialRecord};
 use super::tables::{self, Files};
 
 /// A run that is over.
@@ -26,7 +26,7 @@ pub fn read_run(folder: impl AsRef<Path>) -> Result<Run> {
 }
 
 /// Writes results.csv, report.html and, for a split by time, drift.csv.
-pub(super) fn gather(folder: &Folder) -> Result<Finished> {
+pub(super) fn gather(folder: &RunFolder) -> Result<Finished> {
     let (run, files) = read(folder.path())?;
     let (table, page) =
         rayon::join(|| tables::results(&run, &files), || kinless_report::html(std::slice::from_ref(&run)));
@@ -55,11 +55,11 @@ fn read(folder: &Path) -> Result<(Run, Vec<Files>)> {
     run.failures = records.iter().flat_map(|record| record.failures.clone()).collect();
 
     let mut files = Vec::new();
-    let mut records: Vec<Record> = records.into_iter().filter(|record| !record.extras.is_empty()).collect();
+    let mut records: Vec<TrialRecord> = records.into_iter().filter(|record| !record.extras.is_empty()).collect();
     records.sort_by_cached_key(|record| run.draws.iter().position(|draw| draw.name == record.trial.draw));
     for draw in records.chunk_by(|a, b| a.trial.draw == b.trial.draw) {
         for record in draw {
-            let of = |extra: &records::Extra| Files {
+            let of = |extra: &records::DetectionRecord| Files {
                 predictions: extra.predictions.clone(),
                 model: record.model.clone(),
                 chosen: None,
@@ -75,11 +75,11 @@ fn read(folder: &Path) -> Result<(Run, Vec<Files>)> {
     Ok((run, files))
 }
 
-fn read_trial(folder: &Path, file: &str, title: &str) -> Result<Record> {
+fn read_trial(folder: &Path, file: &str, title: &str) -> Result<TrialRecord> {
     if !folder.join(layout::record(file)).exists() {
-        return Ok(Record {
+        return Ok(TrialRecord {
             failures: vec![format!("{title}: not finished; run the same command again")],
-            ..Record::default()
+            ..TrialRecord::default()
         });
     }
     let mut record = records::read_record(folder, file)?;
@@ -95,11 +95,11 @@ fn read_trial(folder: &Path, file: &str, title: &str) -> Result<Record> {
     Ok(record)
 }
 
-/// The variant and detector with the highest merit, as a method of its own. A tie goes to the first.
-fn choose(variants: &[Record]) -> Option<(Trial, Files)> {
+/// The variant and detector with the best validation score, as a method of its own. A tie goes to the first.
+fn choose(variants: &[TrialRecord]) -> Option<(Trial, Files)> {
     let candidates = variants.iter().flat_map(|record| {
-        let merits = record.extras.iter().enumerate();
-        merits.filter_map(move |(index, extra)| Some((extra.merit?, record, index)))
+        let extras = record.extras.iter().enumerate();
+        extras.filter_map(move |(index, extra)| Some((extra.validation_score?, record, index)))
     });
     let (_, record, index) = candidates.reduce(|best, next| if next.0 > best.0 { next } else { best })?;
     let detection = &record.trial.detections[index];

@@ -11,7 +11,7 @@ use kinless_models::device::Devices;
 use super::layout::{self, RESOLVED, SLURM};
 use super::memory::{Budget, parse_size};
 use super::options::RunOptions;
-use super::plan::Plan;
+use super::plan::RunPlan;
 use super::prepare::prepare;
 use crate::experiment::Experiment;
 
@@ -46,7 +46,7 @@ pub fn submit(experiment: &Experiment, options: &RunOptions) -> Result<Submitted
         (Devices::Cpu, _) | (_, 0) => Devices::Cpu,
         (_, gpus) => Devices::Cuda((0..gpus).collect()),
     };
-    let mut plan = Plan::new(experiment, devices, options)?;
+    let mut plan = RunPlan::new(experiment, devices, options)?;
     let memory = options.memory.or(slurm.memory.as_deref().and_then(|size| parse_size(size).ok()));
     memory.map(|limit| Budget::new(&plan, Some(limit))).transpose()?;
     let folder = prepare(&mut plan, options)?;

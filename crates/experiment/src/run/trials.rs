@@ -8,14 +8,14 @@ use std::time::Duration;
 use kinless_core::Result;
 
 use super::context::{Surroundings, TrialContext};
-use super::folder::Folder;
+use super::folder::RunFolder;
 use super::memory::{self, Budget};
 use super::options::RunOptions;
-use super::plan::Plan;
-use super::progress::Display;
-use super::records::{Record, read_record};
+use super::plan::{PlannedTrial, RunPlan};
+use super::progress::RunProgress;
+use super::records::{TrialRecord, read_record};
 use super::schedule::{Job, Limits, Schedule};
-use super::{layout, trial};
+use super::trial;
 
 /// How often the memory in use is looked at.
 const SAMPLING: Duration = Duration::from_millis(25);
@@ -35,20 +35,21 @@ impl Watched<'_> {
 
 /// Runs those of `trials` that are not finished. Returns the messages of the trials and detectors that failed.
 pub(super) fn run(
-    plan: &Plan,
-    folder: &Folder,
+    plan: &RunPlan,
+    folder: &RunFolder,
     mut trials: Vec<usize>,
     budget: &Budget,
     options: &RunOptions,
 ) -> Result<Vec<String>> {
     let wanted = trials.len();
-    trials
-        .retain(|&trial| !read_record(folder.path(), &plan.trials[trial].file).is_ok_and(|it| it.failures.is_empty()));
+    let is_finished =
+        |it: &PlannedTrial| read_record(folder.path(), &it.file).is_ok_and(|record| record.is_finished(&it.identity));
+    trials.retain(|&trial| !is_finished(&plan.trials[trial]));
     if trials.len() < wanted {
         tracing::info!("{} of {wanted} trials were finished already", wanted - trials.len());
     }
-    let display = Display::new(options, wanted - trials.len(), wanted);
-    let around = Surroundings { folder, options, display: &display };
+    let progress = RunProgress::new(options, wanted - trials.len(), wanted);
+    let around = Surroundings { folder, options, progress: &progress };
     let limits = Limits {
         threads: options.in_pool(rayon::current_num_threads),
         trials: options.trials_at_once.map_or(usize::MAX, Into::into),
@@ -63,7 +64,7 @@ pub(super) fn run(
     let mut schedule = Schedule::new(limits, trials.into_iter().map(job));
 
     let (mut running, mut failures, mut unrecorded) = (BTreeMap::<usize, Watched>::new(), Vec::new(), None);
-    let (send, ended) = channel::<(usize, Record)>();
+    let (send, ended) = channel::<(usize, TrialRecord)>();
     // Trials get threads of their own. In the pool, one that waits for its parallel work could pick up another whole trial.
     std::thread::scope(|scope| {
         loop {
@@ -71,7 +72,9 @@ pub(super) fn run(
                 let (planned, send) = (&plan.trials[job.trial], send.clone());
                 let context = Arc::new(TrialContext::new(around, planned, gpu, share.map(|it| it.max(job.memory))));
                 running.insert(job.trial, Watched { context: context.clone(), peak: None, gpu_peak: None });
-                scope.spawn(move || send.send((job.trial, trial::run(plan, planned, folder, &*context))));
+                let work = move || trial::run(plan, planned, folder, &*context);
+                // A GPU's trials mostly wait for it, so they take none of the caller's threads.
+                scope.spawn(move || send.send((job.trial, if job.uses_gpu { work() } else { options.in_pool(work) })));
             }
             if running.is_empty() {
                 break;
@@ -86,7 +89,7 @@ pub(super) fn run(
             let Watched { context, peak, gpu_peak } = running.remove(&index).expect("only a running trial ends");
             let planned = &plan.trials[index];
             if schedule.end(index, record.failures.iter().any(|failure| failure.contains("out of memory"))) {
-                display.log(&format!("{} ran out of memory, and will be tried again alone", planned.title));
+                progress.log(&format!("{} ran out of memory, and will be tried again alone", planned.title));
                 continue;
             }
             let succeeded = record.failures.is_empty();
@@ -96,12 +99,12 @@ pub(super) fn run(
             let megabytes = |bytes: u64| bytes as f64 / 1e6;
             (record.trial.cost.peak_mb, record.trial.cost.gpu_peak_mb) = (peak.map(megabytes), gpu_peak.map(megabytes));
             record.identity = planned.identity.clone();
-            let recorded = folder.write_json(&layout::record(&planned.file), &record);
+            let recorded = folder.write_record(&planned.file, &record);
             if succeeded && recorded.is_ok() {
                 // A failure here only leaves files behind.
                 _ = folder.discard_checkpoints(&planned.file);
             }
-            display.ended(&planned.title, (succeeded && recorded.is_ok()).then(|| context.seconds()));
+            progress.ended(&planned.title, (succeeded && recorded.is_ok()).then(|| context.seconds()));
             unrecorded = recorded.err().or(unrecorded.take());
             failures.extend(record.failures);
         }

@@ -1,4 +1,4 @@
-//! The figures by which a sweep chooses among a method's variants. None comes from a test or unknown row.
+//! The scores by which a sweep chooses among a method's variants. None comes from a test or unknown row.
 
 use kinless_core::{Error, Rehearsal, Result};
 use kinless_eval::{Summary, auroc};
@@ -6,8 +6,8 @@ use kinless_method::{Fitting, Method};
 
 use crate::experiment::Criterion;
 
-/// Each detector's figure under `criterion`, from the half of the validation rows that no threshold sees.
-pub(super) fn merits(criterion: Criterion, method: &Method, fitting: &Fitting) -> Result<Vec<f64>> {
+/// Each detector's score under `criterion`, from the half of the validation rows that no threshold sees.
+pub(super) fn validation_scores(criterion: Criterion, method: &Method, fitting: &Fitting) -> Result<Vec<f64>> {
     let mean_auroc = |rehearsals: &Vec<Rehearsal>| {
         let each: Vec<f64> = rehearsals.iter().filter_map(|it| auroc(&it.known, &it.hidden)).collect();
         Some(Summary::of(&each)?.mean)
