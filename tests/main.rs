@@ -27,5 +27,6 @@ mod scheduling;
 mod slurm;
 mod stored;
 mod sweeps;
+mod together;
 mod training;
 mod whole_files;

@@ -7,7 +7,7 @@
 mod experiment;
 mod run;
 
-pub use experiment::{DATA_PRESETS, Experiment, Settings, SlurmSettings};
+pub use experiment::{DATA_PRESETS, Experiment, InboxSettings, Settings, SlurmSettings};
 pub use run::{
     Finished, Import, OnProgress, PlannedRow, Progress, RunOptions, Stage, Submitted, dry_run, import, merge,
     parse_size, read_run, run, run_task, set_program, show_size, submit,

@@ -19,11 +19,14 @@ pub struct Head {
     detectors: Option<Vec<Choice>>,
     /// The rule that turns each detector's scores into verdicts.
     threshold: Option<Choice>,
+    /// In an experiment, also judge each draw's test and unknown rows as one inbox, in a row of results of its own.
+    #[serde(default)]
+    together: bool,
     /// Methods with the same value are rivals under `choose`. A sweep sets it.
     variant_of: Option<String>,
 }
 
-const HEAD_KEYS: [&str; 5] = ["name", "preset", "detectors", "threshold", "variant_of"];
+const HEAD_KEYS: [&str; 6] = ["name", "preset", "detectors", "threshold", "together", "variant_of"];
 
 /// A checked method.
 pub struct Method {
@@ -41,6 +44,8 @@ pub struct Method {
     pub detectors: Vec<NamedDetector>,
     /// What turns scores into verdicts.
     pub threshold: Part<dyn ThresholdRule>,
+    /// Whether an experiment also has it judge inboxes as a whole.
+    pub together: bool,
     threshold_settings: Choice,
 }
 
@@ -124,6 +129,7 @@ impl Method {
             classifier_settings,
             detectors,
             threshold,
+            together: head.together,
             threshold_settings,
         })
     }
@@ -150,6 +156,7 @@ impl Method {
         table.extend(self.variant_of.clone().map(|group| ("variant_of".to_owned(), group.into())));
         table.extend(self.classifier_settings.0.as_table().cloned().unwrap_or_default());
         table.insert("threshold".into(), self.threshold_settings.0.clone());
+        table.extend(self.together.then(|| ("together".to_owned(), true.into())));
         let detectors = self.detectors.iter().map(|named| {
             let mut table = Table::from_iter([("name".to_owned(), named.name.as_str().into())]);
             table.extend(named.table().clone());

@@ -1,5 +1,6 @@
 //! Experiment files: reading them, checking every setting, and spelling out every default.
 
+mod inbox;
 mod keys;
 mod settings;
 mod slurm;
@@ -8,6 +9,7 @@ mod text;
 
 use std::path::Path;
 
+pub use inbox::InboxSettings;
 use kinless_core::{Error, Registry, Result, ensure};
 use kinless_data::DataSettings;
 use kinless_method::Method;
@@ -79,6 +81,8 @@ impl Experiment {
         let rivals = methods.iter().any(|method| method.variant_of.is_some());
         ensure(rivals || sweep.choose.is_none(), "choose", "beside a list of values for a method's setting")
             .map_err(|error| error.under("sweep"))?;
+        let judged = methods.iter().any(|method| method.together);
+        ensure(judged || settings.inbox.is_default(), "inbox", "beside a method with `together = true`")?;
         let scenarios = sweep.scenarios(&table, &text.folder)?;
         if scenarios.iter().all(|it| it.settings.split.validation == 0.0 && it.settings.split.file.is_none()) {
             methods.iter_mut().try_for_each(|method| method.drop_tuned_detectors(registry))?;

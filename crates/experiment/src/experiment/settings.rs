@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
+use super::inbox::InboxSettings;
 use super::slurm::SlurmSettings;
 
 /// Dataset descriptions. Each file holds one `[data]` table.
@@ -42,6 +43,9 @@ pub struct Settings {
     #[serde(default, skip_serializing_if = "Table::is_empty")]
     #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     pub(super) sweep: Table,
+    /// The inboxes that methods with `together = true` judge.
+    #[serde(default, skip_serializing_if = "InboxSettings::is_default")]
+    pub(crate) inbox: InboxSettings,
     /// What `--slurm` asks the scheduler for.
     #[serde(default, skip_serializing_if = "SlurmSettings::is_default")]
     pub(crate) slurm: SlurmSettings,
@@ -84,6 +88,7 @@ pub(super) fn read_settings(mut table: Table, folder: &Path) -> Result<Settings>
     }
     let mut settings: Settings = settings::read(table)?;
     settings.slurm.check().map_err(|error| error.under("slurm"))?;
+    settings.inbox.check().map_err(|error| error.under("inbox"))?;
     settings.data.check().map_err(|error| error.under("data"))?;
     settings.split.check().map_err(|error| error.under("split"))?;
     let base = settings.base.insert(settings.base.as_ref().map_or(folder.into(), |base| folder.join(base)));

@@ -5,6 +5,7 @@ mod context;
 mod folder;
 mod identity;
 mod import;
+mod inbox;
 mod layout;
 mod lock;
 mod memory;

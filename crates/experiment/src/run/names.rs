@@ -17,7 +17,7 @@ impl FileNames {
     pub(super) fn claim(&mut self, wanted: &str) -> String {
         let safe = |letter: char| if letter.is_alphanumeric() || "-_.=".contains(letter) { letter } else { '_' };
         let mut base = String::new();
-        for letter in wanted.chars().filter(|&letter| letter != ')').map(safe) {
+        for letter in wanted.chars().filter(|&letter| !"):%".contains(letter)).map(safe) {
             if base.len() < MAX_BYTES {
                 base.push(if base.is_empty() && !letter.is_alphanumeric() { '_' } else { letter });
             }

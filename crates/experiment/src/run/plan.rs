@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use kinless_core::record::{DataSummary, DrawSummary, Trial};
-use kinless_core::{Dataset, Draw, Error, Result, Role, Seed, VERSION};
+use kinless_core::record::{DataSummary, DrawSummary, InboxMix, Trial};
+use kinless_core::{Dataset, Draw, Error, Reads, Result, Role, Seed, VERSION, ViewKind};
 use kinless_data::{DataSettings, LoadOptions};
-use kinless_method::Method;
+use kinless_inbox::Way;
+use kinless_method::{InboxJudge, Method};
 use kinless_models::device::{self, Devices};
 
 use super::identity::{self, BUILD, DATA, DEVICE, Identity, METHODS, SPLITS, hash};
+use super::inbox;
 use super::names::FileNames;
 use super::options::RunOptions;
 use crate::experiment::{Experiment, Provenance, Scenario};
@@ -98,6 +100,10 @@ impl<'a> RunPlan<'a> {
                 .and_then(|_| method.classifier.accepts(outliers))
                 .and_then(|()| if validated { Ok(()) } else { self.does_without_validation(method) })
                 .map_err(|error| error.under(method.place).under("method"))?;
+            if method.together {
+                let place = |error: Error| error.under("together").under(method.place).under("method");
+                InboxJudge::view_of(&dataset.inputs).map_err(place)?;
+            }
         }
         for mut draw in splits.draws {
             let seed = seed.with(&draw.name);
@@ -115,7 +121,8 @@ impl<'a> RunPlan<'a> {
         let chosen = self.experiment.choose.and(method.variant_of.as_ref()).map(|_| "the choice among its variants");
         let detector = method.detectors.iter().find(|named| named.detector.uses_validation());
         let fitted = method.classifier.uses_validation().then_some("its classifier");
-        match fitted.or(chosen).or(detector.map(|named| named.name.as_str())) {
+        let together = method.together.then_some("judging an inbox together");
+        match fitted.or(chosen).or(together).or(detector.map(|named| named.name.as_str())) {
             Some(part) => Err(Error::settings(format!("{part} is fitted on validation rows, but the split has none"))),
             None => Ok(()),
         }
@@ -128,6 +135,11 @@ impl<'a> RunPlan<'a> {
     /// What a trial's method is called in the results.
     pub(super) fn label(&self, trial: &PlannedTrial) -> String {
         format!("{}{}", self.method(trial).name, self.draws[trial.draw].summary.condition)
+    }
+
+    /// The inboxes that `method` judges, each with the way.
+    pub(super) fn inboxes(&self, method: &Method) -> Vec<(InboxMix, Way)> {
+        if method.together { self.experiment.settings.inbox.all() } else { Vec::new() }
     }
 
     pub(super) fn gpus(&self) -> &[usize] {
@@ -172,7 +184,12 @@ impl<'a> RunPlan<'a> {
         let (method, mut files) = (&self.experiment.methods[index], self.experiment.fingerprints[index].clone());
         let mut settings = method.resolved();
         identity::add_named_files(&settings.clone().into(), self.experiment.folder(), &mut files);
-        settings.remove("detectors");
+        settings.retain(|key, _| !["detectors", "together"].contains(&key));
+        let detectors = method.detectors.iter().map(|it| (it.name.clone(), hash(it.settings.0.to_string())));
+        let inboxes = self.inboxes(method).into_iter().map(|(mix, way)| {
+            let settings = format!("{} {mix:?} {way:?}", method.detectors[0].settings.0);
+            (inbox::unjudged(method, mix, way).label(), hash(settings))
+        });
         let criterion = self.experiment.choose.filter(|_| method.variant_of.is_some());
         let conditions = [
             (METHODS, hash(format!("{settings:?} {criterion:?}"))),
@@ -181,7 +198,7 @@ impl<'a> RunPlan<'a> {
         ];
         Identity {
             conditions: conditions.into_iter().map(|(part, hash)| (part.to_owned(), hash)).collect(),
-            detectors: method.detectors.iter().map(|it| (it.name.clone(), hash(it.settings.0.to_string()))).collect(),
+            detectors: detectors.chain(inboxes).collect(),
             files: hash(files.join(" ")),
         }
     }
@@ -202,7 +219,8 @@ impl<'a> RunPlan<'a> {
 
 impl Data {
     fn load(settings: &DataSettings, methods: &[Method], options: &LoadOptions) -> Result<Self> {
-        let wishes: Vec<_> = methods.iter().flat_map(|method| method.classifier.wishes()).collect();
+        let mut wishes: Vec<_> = methods.iter().flat_map(|method| method.classifier.wishes()).collect();
+        wishes.extend(methods.iter().any(|method| method.together).then_some(Reads::any(&[ViewKind::Matrix])));
         let dataset = kinless_data::load_views(settings, &wishes, options).map_err(|error| error.under("data"))?;
         let summary = kinless_data::summarise(&dataset);
         tracing::info!(

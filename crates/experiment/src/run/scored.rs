@@ -4,13 +4,17 @@ use std::sync::Arc;
 
 use kinless_core::record::{Detection, MapPoint};
 use kinless_core::{Dataset, Draw, Family, Label, Predictions, Result, Role, Seed, Truth};
-use kinless_method::{Calibrated, Fitting, Judged, KnownRows, NamedDetector, Samples, Tested};
+use kinless_inbox::Way;
+use kinless_method::{Calibrated, Fitting, InboxJudge, Judged, KnownRows, NamedDetector, Samples, Tested};
+
+use super::inbox;
 
 /// Samples on the report's map.
 const MAP_POINTS: usize = 1200;
 
 /// The classifier's outputs on a draw's test and unknown rows, with what each row really is.
 pub(super) struct Scored {
+    samples: Samples,
     tested: Tested,
     /// Each known family's place among the dataset's.
     in_dataset: Vec<Family>,
@@ -38,7 +42,8 @@ impl Scored {
             truth: rows.iter().map(truth).collect(),
             ..Predictions::default()
         };
-        Ok(Self { tested, in_dataset: known.families().iter().map(in_dataset).collect(), predictions })
+        let in_dataset = known.families().iter().map(in_dataset).collect();
+        Ok(Self { samples: Samples::of(dataset, &rows), tested, in_dataset, predictions })
     }
 
     /// `named` is the method's detector at `index`.
@@ -58,6 +63,34 @@ impl Scored {
             predictions: Predictions { predicted, novelty, verdicts, ..self.predictions.clone() },
         };
         Ok((detection, calibrated))
+    }
+
+    /// Fills `detection` with the judgement of its inbox. `alone` is what the main detector said of all rows.
+    pub(super) fn judge_together(
+        &self,
+        detection: Detection,
+        way: Way,
+        judge: &InboxJudge,
+        alone: &Predictions,
+        seed: Seed,
+    ) -> Result<Detection> {
+        fn pick<T: Clone, All: FromIterator<T>>(all: &[T], rows: &[usize]) -> All {
+            rows.iter().map(|&row| all[row].clone()).collect()
+        }
+        let rows = &inbox::rows(&alone.truth, detection.together.unwrap_or_default(), seed);
+        let known = |&row: &usize| self.in_dataset.partition_point(|&it| it < alone.predicted[row]) as Family;
+        let (novelty, verdicts) = (pick(&alone.novelty, rows), pick(&alone.verdicts, rows));
+        let own = Judged { predicted: rows.iter().map(known).collect(), novelty, verdicts, seconds: 0.0 };
+        let (Judged { novelty, verdicts, seconds, .. }, threshold) = judge.judge(&self.samples.select(rows), own, way)?;
+        let predictions = Predictions {
+            families: alone.families.clone(),
+            ids: pick(&alone.ids, rows),
+            truth: pick(&alone.truth, rows),
+            predicted: pick(&alone.predicted, rows),
+            novelty,
+            verdicts,
+        };
+        Ok(Detection { threshold, detect_s: seconds, predictions, ..detection })
     }
 
     /// Microseconds for each sample, from input to outputs.

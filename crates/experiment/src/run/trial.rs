@@ -8,6 +8,7 @@ use kinless_method::{Fitting, KnownRows, Recogniser};
 
 use super::choice::validation_scores;
 use super::folder::RunFolder;
+use super::inbox;
 use super::names::FileNames;
 use super::plan::{PlannedTrial, RunPlan};
 use super::records::{DetectionRecord, TrialRecord, read_record};
@@ -65,28 +66,40 @@ fn fill(
         record.trial.map = scored.map(seed);
     }
 
-    let mut names = FileNames::default();
+    let (mut names, mut main) = (FileNames::default(), None);
+    let mut keep = |record: &mut TrialRecord, label: &str, score, detection: Result<Detection>| {
+        let name = names.claim(label);
+        let write = |it: Detection| Ok((folder.write_predictions(&planned.file, &name, &it.predictions)?, it));
+        match detection.and_then(write) {
+            Ok((predictions, detection)) => {
+                record.trial.detections.push(Detection { predictions: Predictions::default(), ..detection });
+                record.extras.push(DetectionRecord { predictions, validation_score: score });
+            }
+            Err(error) => record.failures.push(format!("{}, {label}: {error}", planned.title)),
+        }
+    };
     for (index, named) in method.detectors.iter().enumerate() {
-        let name = names.claim(&named.name);
-        let outcome = contained(|| {
+        let detection = contained(|| {
             let (detection, calibrated) = scored.detect(&fitting, index, named)?;
-            let file = folder.write_predictions(&planned.file, &name, &detection.predictions)?;
+            if index == 0 && method.together {
+                main = Some((fitting.inbox_judge(&known, &calibrated)?, detection.predictions.clone()));
+            }
             if index == 0 && method.can_be_saved() {
                 let recogniser = Recogniser::new(&fitting, calibrated)?;
                 let (file, bytes) = folder.save_model(&planned.file, |path| recogniser.save(path))?;
-                record.trial.cost.model_mb = Some(bytes as f64 / 1e6);
-                record.model = Some(file);
+                (record.model, record.trial.cost.model_mb) = (Some(file), Some(bytes as f64 / 1e6));
             }
-            Ok((detection, file))
+            Ok(detection)
         });
-        match outcome {
-            Ok((detection, file)) => {
-                record.trial.detections.push(Detection { predictions: Predictions::default(), ..detection });
-                let validation_score = scores.as_ref().map(|scores| scores[index]);
-                record.extras.push(DetectionRecord { predictions: file, validation_score });
-            }
-            Err(error) => record.failures.push(format!("{}, {}: {error}", planned.title, named.name)),
-        }
+        keep(record, &named.name, scores.as_ref().map(|scores| scores[index]), detection);
+    }
+    // An inbox's result is shown beside the main detector's, so it needs that one.
+    let is_main = |detection: &Detection| detection.detector == method.detectors[0].name;
+    let Some((judge, alone)) = main.filter(|_| record.trial.detections.first().is_some_and(is_main)) else { return Ok(()) };
+    for (mix, way) in plan.inboxes(method) {
+        let detection = inbox::unjudged(method, mix, way);
+        let label = detection.label();
+        keep(record, &label, None, contained(|| scored.judge_together(detection, way, &judge, &alone, draw.seed)));
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use toml::Table;
 
 use super::output::table;
-use kinless_experiment::{DATA_PRESETS, SlurmSettings};
+use kinless_experiment::{DATA_PRESETS, InboxSettings, SlurmSettings};
 use kinless_method::presets;
 
 const SETTINGS_HEADER: &str = "| Setting | Default | Meaning |\n|---|---|---|";
@@ -62,6 +62,7 @@ pub(super) fn reference(registry: &Registry) -> Result<String> {
         ("device".to_owned(), Devices::default().to_string().into()),
         ("data".to_owned(), settings::write(&DataSettings::default())?.into()),
         ("split".to_owned(), settings::write(&SplitSettings::default())?.into()),
+        ("inbox".to_owned(), settings::write(&InboxSettings::default())?.into()),
         ("slurm".to_owned(), settings::write(&SlurmSettings::default())?.into()),
     ]);
     let schema = super::schema::of_settings();
