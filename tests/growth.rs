@@ -151,10 +151,12 @@ fn another_tools_predictions_join_the_run_with_a_threshold_from_validation_rows(
 
     let (sound, before) = (scores(&desk, &["draw0"]), desk.files("out"));
     assert_says(&import("trees").err().unwrap().to_string(), &["another name than `trees`"]);
+    assert_says(&desk.exits(1, "import out boost.csv --accept 0.99").err, &["takes 99 validation rows", "are 48"]);
     let (header, rows) = sound.split_once('\n').unwrap();
     for (file, words) in [
         (format!("{header}\n{}", rows.split_once('\n').unwrap().1), "1 of the 48 validation rows are missing"),
         (sound.replace(",bee,", ",1,"), "a known family's name, such as `ant`"),
+        (sound.replace(",ant,1", ",ant,-1"), "higher"),
         (sound.replace("draw0", "draw9"), "unknown draw `draw9`"),
         (sound.replace(",draw,", ",other,"), "needs a `draw` column"),
         (format!("{sound}{rows}"), "stands twice"),

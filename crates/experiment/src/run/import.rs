@@ -1,13 +1,15 @@
 //! Another tool's predictions on a run's splits, made into trials of that run.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use kinless_core::record::{Detection, DrawSummary, Trial};
 use kinless_core::{
-    Calibration, Choice, Error, Family, Predictions, Registry, Result, Role, Threshold, ThresholdRule, ensure, settings,
+    Calibration, Choice, Error, Family, Predictions, Registry, Result, Role, Threshold, ThresholdRule, Truth, ensure, settings,
 };
 use kinless_data::{Score, unescape_cell};
+use kinless_detect::Acceptance;
 use toml::Table;
 
 use super::folder::RunFolder;
@@ -150,6 +152,13 @@ fn judge(
         ids.iter().map(row).collect()
     };
     let (predicted, novelty) = look_up(validation, "validation")?;
+    if let Some(needed) = rule.promise().map(Acceptance::rows_needed).filter(|&it| (1..it).contains(&novelty.len())) {
+        return Err(Error::failed(format!(
+            "that share takes {needed} validation rows to promise, and there are {}; lower --accept, or run with a \
+             larger `split.validation`",
+            novelty.len()
+        )));
+    }
     // One threshold serves all families, and so it needs no true ones.
     let calibration =
         Calibration { families: known.len(), novelty: &novelty, predicted: &predicted, labels: &predicted };
@@ -157,10 +166,19 @@ fn judge(
 
     let (predicted, novelty) = look_up(&truth.ids, "test and unknown")?;
     let verdicts = novelty.iter().zip(&predicted).map(|(&score, &family)| threshold.verdict(score, family)).collect();
-    // The file holds names, so a family may stand in this list twice.
-    let (families, first) =
-        (truth.families.iter().chain(&draw.known).cloned().collect(), truth.families.len() as Family);
-    let predicted = predicted.into_iter().map(|family| first + family).collect();
-    let predictions = Predictions { families, predicted, novelty, verdicts, ..truth };
+    // `truth` lacks a known family that has no test row and was never predicted.
+    let families: BTreeSet<&String> = truth.families.iter().chain(&draw.known).collect();
+    let families: Arc<[String]> = families.into_iter().cloned().collect();
+    let place = |name: &String| families.partition_point(|other| other < name) as Family;
+    let renumbered = truth.truth.iter().map(|truth_of| match *truth_of {
+        Truth::Known(family) => Truth::Known(place(&truth.families[family as usize])),
+        Truth::Unknown(family) => Truth::Unknown(place(&truth.families[family as usize])),
+    });
+    let predicted = predicted.into_iter().map(|family| place(&draw.known[family as usize])).collect();
+    let predictions = Predictions { truth: renumbered.collect(), predicted, families, novelty, verdicts, ids: truth.ids };
+    if let Some(why) = kinless_eval::misreading(&predictions) {
+        return Err(Error::failed(why));
+    }
+    kinless_eval::doubts(&predictions).iter().for_each(|doubt| tracing::warn!("{}: {doubt}", draw.name));
     Ok(Detection { detector: DETECTOR.into(), threshold, detect_s: 0.0, together: None, predictions })
 }

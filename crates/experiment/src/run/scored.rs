@@ -74,22 +74,13 @@ impl Scored {
         alone: &Predictions,
         seed: Seed,
     ) -> Result<Detection> {
-        fn pick<T: Clone, All: FromIterator<T>>(all: &[T], rows: &[usize]) -> All {
-            rows.iter().map(|&row| all[row].clone()).collect()
-        }
         let rows = &inbox::rows(&alone.truth, detection.together.unwrap_or_default(), seed);
-        let known = |&row: &usize| self.in_dataset.partition_point(|&it| it < alone.predicted[row]) as Family;
-        let (novelty, verdicts) = (pick(&alone.novelty, rows), pick(&alone.verdicts, rows));
-        let own = Judged { predicted: rows.iter().map(known).collect(), novelty, verdicts, seconds: 0.0 };
+        let alone = alone.select(rows);
+        let known = |family: &Family| self.in_dataset.partition_point(|other| other < family) as Family;
+        let predicted = alone.predicted.iter().map(known).collect();
+        let own = Judged { predicted, novelty: alone.novelty, verdicts: alone.verdicts, seconds: 0.0 };
         let (Judged { novelty, verdicts, seconds, .. }, threshold) = judge.judge(&self.samples.select(rows), own, way)?;
-        let predictions = Predictions {
-            families: alone.families.clone(),
-            ids: pick(&alone.ids, rows),
-            truth: pick(&alone.truth, rows),
-            predicted: pick(&alone.predicted, rows),
-            novelty,
-            verdicts,
-        };
+        let predictions = Predictions { novelty, verdicts, ..alone };
         Ok(Detection { threshold, detect_s: seconds, predictions, ..detection })
     }
 
