@@ -140,7 +140,7 @@ impl Desk {
         }
         let [ours, theirs] = [one, other].map(|folder| {
             let mut rows = self.rows(&format!("{folder}/results.csv"));
-            let costs = ["train_s", "detect_s", "predict_us", "peak_mb"];
+            let costs = ["train_s", "detect_s", "predict_us", "peak_mb", "gpu_peak_mb"];
             rows.iter_mut().for_each(|row| row.retain(|column, _| !costs.contains(&column.as_str())));
             rows
         });

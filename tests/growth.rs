@@ -156,7 +156,6 @@ fn another_tools_predictions_join_the_run_with_a_threshold_from_validation_rows(
     for (file, words) in [
         (format!("{header}\n{}", rows.split_once('\n').unwrap().1), "1 of the 48 validation rows are missing"),
         (sound.replace(",bee,", ",1,"), "a known family's name, such as `ant`"),
-        (sound.replace(",ant,1", ",ant,-1"), "higher"),
         (sound.replace("draw0", "draw9"), "unknown draw `draw9`"),
         (sound.replace(",draw,", ",other,"), "needs a `draw` column"),
         (format!("{sound}{rows}"), "stands twice"),
@@ -165,4 +164,6 @@ fn another_tools_predictions_join_the_run_with_a_threshold_from_validation_rows(
         assert_says(&import("boost").err().unwrap().to_string(), &[words]);
     }
     assert!(desk.files("out") == before);
+    desk.write("boost.csv", sound.replace(",ant,1", ",ant,-1"));
+    assert_says(&desk.ok("import out boost.csv").err, &["warning: draw0: AUROC is", "Higher must mean more novel"]);
 }

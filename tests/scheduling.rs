@@ -1,59 +1,12 @@
-//! How many trials run at once, and what happens when memory or the user's patience runs out.
-
-#[path = "../crates/experiment/src/run/schedule.rs"]
-mod schedule;
+//! What happens when memory or the user's patience runs out.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 use kinless::core::{Archive, Classifier, Component, Context, Error, Model, Need, Part, Reads, Result, Training};
 use kinless::{Experiment, RunOptions, Stage};
-use schedule::{Job, Limits, Schedule};
 
 use crate::desk::{DATA, Desk, TREES, assert_says, wait_until};
-
-const GB: u64 = 1 << 30;
-
-/// Trials of the given methods. Method 0 trains on the CPU.
-fn schedule(limits: Limits, methods: impl IntoIterator<Item = usize>, memory: u64) -> Schedule {
-    let job = |(trial, method)| Job { trial, method, memory, uses_gpu: method > 0 };
-    Schedule::new(limits, methods.into_iter().enumerate().map(job))
-}
-
-fn start_all(schedule: &mut Schedule) -> Vec<(usize, Option<usize>)> {
-    std::iter::from_fn(|| schedule.start()).map(|(job, gpu)| (job.trial, gpu)).collect()
-}
-
-fn roomy(threads: usize, gpus: &[(usize, u64)]) -> Limits {
-    Limits { threads, trials: usize::MAX, memory: 1000 * GB, gpus: gpus.into() }
-}
-
-#[test]
-fn trials_on_a_gpu_follow_its_free_memory_and_not_the_threads() {
-    for (threads, takes, at_once) in [(32, 10 * GB, 1), (32, 3 * GB, 3), (1, 3 * GB, 3), (1, GB / 100, 8)] {
-        let mut schedule = schedule(roomy(threads, &[(0, 15 * GB)]), [1; 40], 0);
-        assert_eq!(start_all(&mut schedule), [(0, Some(0))], "one, until it has shown what it takes");
-        schedule.measure(0, takes);
-        assert_eq!(1 + start_all(&mut schedule).len(), at_once);
-    }
-    let mut mixed = schedule(roomy(2, &[(3, GB), (5, GB)]), [1, 1, 1, 0, 0, 0], 0);
-    assert_eq!(start_all(&mut mixed), [(0, Some(3)), (1, Some(5)), (3, Some(3)), (4, Some(3))]);
-}
-
-#[test]
-fn trials_on_the_cpu_follow_the_threads_and_the_memory() {
-    for (limits, each, at_once) in [
-        (roomy(4, &[]), GB, 4),
-        (roomy(4, &[]), 400 * GB, 2),
-        (roomy(4, &[]), 2000 * GB, 1),
-        (Limits { trials: 3, ..roomy(4, &[]) }, GB, 3),
-    ] {
-        let mut schedule = schedule(limits, [0, 1].repeat(5), each);
-        assert_eq!(start_all(&mut schedule).len(), at_once);
-        assert!(!schedule.end(0, false));
-        assert_eq!(start_all(&mut schedule), [(at_once, None)]);
-    }
-}
 
 #[test]
 fn a_job_that_cannot_fit_is_refused_with_its_estimate() {

@@ -89,7 +89,15 @@ impl Experiment {
         }
         settings.method = methods.iter().map(Method::resolved).collect();
         settings.sweep = sweep.unexpanded();
-        Ok(Self { text: text.clone(), settings, methods, fingerprints, registry: registry.clone(), scenarios, choose: sweep.choose })
+        Ok(Self {
+            text: text.clone(),
+            settings,
+            methods,
+            fingerprints,
+            registry: registry.clone(),
+            scenarios,
+            choose: sweep.choose,
+        })
     }
 
     /// The file's name without its extension.

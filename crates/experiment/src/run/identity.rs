@@ -86,3 +86,12 @@ pub(super) fn add_named_files(value: &Value, folder: &Path, checksums: &mut Vec<
         _ => {}
     }
 }
+
+#[test]
+fn the_build_is_the_library_that_holds_the_code_and_not_the_executable() {
+    let maps = "1000-2000 r-xp 00000000 08:01 11   /usr/bin/python3\n\
+                2000-3000 rw-p 00000000 00:00 0    [heap]\n\
+                3000-4000 r-xp 00001000 08:01 12   /my venv/kinless/_native.so\n";
+    assert_eq!([0x3000, 0x2fff].map(|at| mapped_at(maps, at)), [Some(Path::new("/my venv/kinless/_native.so")), None]);
+    assert_eq!(build(), kinless_store::checksum(&std::env::current_exe().unwrap()).unwrap());
+}

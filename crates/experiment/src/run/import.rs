@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use kinless_core::record::{Detection, DrawSummary, Trial};
 use kinless_core::{
-    Calibration, Choice, Error, Family, Predictions, Registry, Result, Role, Threshold, ThresholdRule, Truth, ensure, settings,
+    Calibration, Choice, Error, Family, Predictions, Registry, Result, Role, Threshold, ThresholdRule, Truth, ensure,
+    settings,
 };
 use kinless_data::{Score, unescape_cell};
 use kinless_detect::Acceptance;
@@ -79,7 +80,12 @@ pub fn import(folder: &Path, import: &Import, registry: &Registry) -> Result<Fin
     for (file, identity, trial) in trials {
         let file = file.unwrap_or_else(|| names.claim(&format!("{}-{}", import.method, trial.draw)));
         let predictions = folder.write_predictions(&file, DETECTOR, &trial.detections[0].predictions)?;
-        let record = TrialRecord { trial, identity, extras: vec![DetectionRecord { predictions, validation_score: None }], ..TrialRecord::default() };
+        let record = TrialRecord {
+            trial,
+            identity,
+            extras: vec![DetectionRecord { predictions, validation_score: None }],
+            ..TrialRecord::default()
+        };
         folder.write_record(&file, &record)?;
         if !index.imported.contains(&file) {
             index.imported.push(file);
@@ -175,7 +181,8 @@ fn judge(
         Truth::Unknown(family) => Truth::Unknown(place(&truth.families[family as usize])),
     });
     let predicted = predicted.into_iter().map(|family| place(&draw.known[family as usize])).collect();
-    let predictions = Predictions { truth: renumbered.collect(), predicted, families, novelty, verdicts, ids: truth.ids };
+    let predictions =
+        Predictions { truth: renumbered.collect(), predicted, families, novelty, verdicts, ids: truth.ids };
     if let Some(why) = kinless_eval::misreading(&predictions) {
         return Err(Error::failed(why));
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use kinless_core::{Error, Result};
 
-use super::plan::{RunPlan, PlannedTrial};
+use super::plan::{PlannedTrial, RunPlan};
 
 /// The memory that a run's trials may take, and what each is expected to.
 pub(super) struct Budget {
@@ -99,4 +99,10 @@ pub fn show_size(bytes: u64) -> String {
     } else {
         format!("{}M", bytes.div_ceil(1 << 20))
     }
+}
+
+#[test]
+fn sizes_are_read_as_slurm_and_docker_write_them() {
+    assert_eq!(["8G", "1.5 GiB", "512mb", "2T"].map(parse_size), [8 << 30, 3 << 29, 512 << 20, 2 << 40].map(Ok));
+    assert!(["8", "G", "-1G", "8X", "nanG"].into_iter().all(|text| parse_size(text).is_err()));
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use kinless_core::{Draw, Error, Result};
 use kinless_store::{LEDGER, Owned, resolve};
 
-use super::folder::{RunFolder, RUN, RUN_OUTSIDE, entries, is_draft};
+use super::folder::{RUN, RUN_OUTSIDE, RunFolder, entries, is_draft};
 use super::identity::{DATA, METHODS, SPLITS};
 use super::layout::{self, DRIFT, INDEX, LOCK, MODELS, PAGE, PREDICTIONS, RESOLVED, RESULTS, RESUME, TRIALS};
 use super::options::RunOptions;

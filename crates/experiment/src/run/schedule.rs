@@ -31,6 +31,28 @@ pub(super) struct Job {
     pub(super) uses_gpu: bool,
 }
 
+/// The most bytes that all of the process's trials held on a GPU while one of them ran.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct GpuUse {
+    /// In tensors.
+    allocated: u64,
+    /// In all, which includes a replayed step's activations and what is kept for reuse.
+    pub(super) reserved: u64,
+    /// How far that rose above its lowest so far.
+    growth: u64,
+    lowest: Option<u64>,
+}
+
+impl GpuUse {
+    /// Takes in the present figures.
+    pub(super) fn add(&mut self, allocated: u64, reserved: u64) {
+        let lowest = *self.lowest.insert(self.lowest.map_or(reserved, |lowest| lowest.min(reserved)));
+        self.allocated = self.allocated.max(allocated);
+        self.reserved = self.reserved.max(reserved);
+        self.growth = self.growth.max(reserved - lowest);
+    }
+}
+
 struct Running {
     job: Job,
     gpu: Option<usize>,
@@ -97,14 +119,14 @@ impl Schedule {
         }
     }
 
-    /// Learns a method's need from `peak`, the most bytes that all trials together held on its GPU while `trial` ran.
-    pub(super) fn measure(&mut self, trial: usize, peak: u64) {
+    /// Learns a method's need from what was `used` since its first `trial` began. That is the growth, unless the trial
+    /// reused memory; so it is never less than an even share of the tensors.
+    pub(super) fn measure(&mut self, trial: usize, used: GpuUse) {
         if let Some(&Running { job, gpu: Some(gpu), .. }) = self.running.iter().find(|it| it.job.trial == trial)
             && job.uses_gpu
             && !self.needs.contains_key(&job.method)
         {
-            let others: u64 = self.training_on(gpu).filter_map(|other| self.needs.get(&other.method)).sum();
-            let need = peak.saturating_sub(others).max(peak / self.training_on(gpu).count() as u64);
+            let need = used.growth.max(used.allocated / self.training_on(gpu).count() as u64);
             self.needs.insert(job.method, need);
         }
     }
@@ -118,5 +140,55 @@ impl Schedule {
             self.needs.entry(job.method).and_modify(|need| *need = need.saturating_mul(2));
         }
         out_of_memory && shared
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GB: u64 = 1 << 30;
+
+    /// Trials of the given methods. Method 0 trains on the CPU.
+    fn schedule(limits: Limits, methods: impl IntoIterator<Item = usize>, memory: u64) -> Schedule {
+        let job = |(trial, method)| Job { trial, method, memory, uses_gpu: method > 0 };
+        Schedule::new(limits, methods.into_iter().enumerate().map(job))
+    }
+
+    fn start_all(schedule: &mut Schedule) -> Vec<(usize, Option<usize>)> {
+        std::iter::from_fn(|| schedule.start()).map(|(job, gpu)| (job.trial, gpu)).collect()
+    }
+
+    fn roomy(threads: usize, gpus: &[(usize, u64)]) -> Limits {
+        Limits { threads, trials: usize::MAX, memory: 1000 * GB, gpus: gpus.into() }
+    }
+
+    #[test]
+    fn trials_on_a_gpu_follow_its_free_memory_and_not_the_threads() {
+        for (threads, takes, at_once) in [(32, 10 * GB, 1), (32, 3 * GB, 3), (1, 3 * GB, 3), (1, GB / 100, 8)] {
+            let mut schedule = schedule(roomy(threads, &[(0, 15 * GB)]), [1; 40], 0);
+            assert_eq!(start_all(&mut schedule), [(0, Some(0))], "one, until it has shown what it takes");
+            let mut used = GpuUse::default();
+            [(0, GB), (takes / 4, GB + takes), (0, GB)].into_iter().for_each(|(tensors, all)| used.add(tensors, all));
+            schedule.measure(0, used);
+            assert_eq!(1 + start_all(&mut schedule).len(), at_once);
+        }
+        let mut mixed = schedule(roomy(2, &[(3, GB), (5, GB)]), [1, 1, 1, 0, 0, 0], 0);
+        assert_eq!(start_all(&mut mixed), [(0, Some(3)), (1, Some(5)), (3, Some(3)), (4, Some(3))]);
+    }
+
+    #[test]
+    fn trials_on_the_cpu_follow_the_threads_and_the_memory() {
+        for (limits, each, at_once) in [
+            (roomy(4, &[]), GB, 4),
+            (roomy(4, &[]), 400 * GB, 2),
+            (roomy(4, &[]), 2000 * GB, 1),
+            (Limits { trials: 3, ..roomy(4, &[]) }, GB, 3),
+        ] {
+            let mut schedule = schedule(limits, [0, 1].repeat(5), each);
+            assert_eq!(start_all(&mut schedule).len(), at_once);
+            assert!(!schedule.end(0, false));
+            assert_eq!(start_all(&mut schedule), [(at_once, None)]);
+        }
     }
 }

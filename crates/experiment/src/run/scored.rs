@@ -79,7 +79,8 @@ impl Scored {
         let known = |family: &Family| self.in_dataset.partition_point(|other| other < family) as Family;
         let predicted = alone.predicted.iter().map(known).collect();
         let own = Judged { predicted, novelty: alone.novelty, verdicts: alone.verdicts, seconds: 0.0 };
-        let (Judged { novelty, verdicts, seconds, .. }, threshold) = judge.judge(&self.samples.select(rows), own, way)?;
+        let (Judged { novelty, verdicts, seconds, .. }, threshold) =
+            judge.judge(&self.samples.select(rows), own, way)?;
         let predictions = Predictions { novelty, verdicts, ..alone };
         Ok(Detection { threshold, detect_s: seconds, predictions, ..detection })
     }

@@ -18,11 +18,7 @@ use super::scored::Scored;
 pub(super) fn run(plan: &RunPlan, planned: &PlannedTrial, folder: &RunFolder, context: &dyn Context) -> TrialRecord {
     let (draw, method) = (&plan.draws[planned.draw], plan.method(planned));
     let mut record = TrialRecord {
-        trial: Trial {
-            draw: draw.draw.name.clone(),
-            method: plan.label(planned),
-            ..Trial::default()
-        },
+        trial: Trial { draw: draw.draw.name.clone(), method: plan.label(planned), ..Trial::default() },
         variant_of: plan
             .experiment
             .choose
@@ -95,7 +91,9 @@ fn fill(
     }
     // An inbox's result is shown beside the main detector's, so it needs that one.
     let is_main = |detection: &Detection| detection.detector == method.detectors[0].name;
-    let Some((judge, alone)) = main.filter(|_| record.trial.detections.first().is_some_and(is_main)) else { return Ok(()) };
+    let Some((judge, alone)) = main.filter(|_| record.trial.detections.first().is_some_and(is_main)) else {
+        return Ok(());
+    };
     for (mix, way) in plan.inboxes(method) {
         let detection = inbox::unjudged(method, mix, way);
         let label = detection.label();
