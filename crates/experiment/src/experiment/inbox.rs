@@ -2,7 +2,7 @@
 
 use kinless_core::record::InboxMix;
 use kinless_core::{Result, ensure};
-use kinless_inbox::Way;
+use kinless_method::Way;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use kinless_core::record::{DataSummary, DrawSummary, InboxMix, Trial};
-use kinless_core::{Dataset, Draw, Error, Reads, Result, Role, Seed, VERSION, ViewKind};
+use kinless_core::{Dataset, Draw, Error, Result, Role, Seed, VERSION, ViewKind, ensure};
 use kinless_data::{DataSettings, LoadOptions};
-use kinless_inbox::Way;
-use kinless_method::{InboxJudge, Method};
+use kinless_method::{Method, Way};
 use kinless_models::device::{self, Devices};
 
 use super::identity::{self, BUILD, DATA, DEVICE, Identity, METHODS, SPLITS, hash};
@@ -93,17 +92,16 @@ impl<'a> RunPlan<'a> {
 
         let outliers = splits.draws.iter().all(|draw| draw.roles.contains(&Some(Role::Outlier)));
         let validated = splits.draws.iter().all(|draw| draw.roles.contains(&Some(Role::Validation)));
+        let schemas = dataset.inputs.schemas();
         for method in methods {
-            method
-                .classifier
-                .views_among(&dataset.inputs.schemas())
-                .and_then(|_| method.classifier.accepts(outliers))
-                .and_then(|()| if validated { Ok(()) } else { self.does_without_validation(method) })
-                .map_err(|error| error.under(method.place).under("method"))?;
-            if method.together {
-                let place = |error: Error| error.under("together").under(method.place).under("method");
-                InboxJudge::view_of(&dataset.inputs).map_err(place)?;
-            }
+            let check = || {
+                let views = method.classifier.views_among(&schemas)?;
+                let comparable = views.into_iter().any(|view| schemas[view].kind != ViewKind::Files);
+                ensure(comparable || !method.together, "together", "left out of a method that reads only whole files")?;
+                method.classifier.accepts(outliers)?;
+                if validated { Ok(()) } else { self.does_without_validation(method) }
+            };
+            check().map_err(|error| error.under(method.place).under("method"))?;
         }
         for mut draw in splits.draws {
             let seed = seed.with(&draw.name);
@@ -219,8 +217,7 @@ impl<'a> RunPlan<'a> {
 
 impl Data {
     fn load(settings: &DataSettings, methods: &[Method], options: &LoadOptions) -> Result<Self> {
-        let mut wishes: Vec<_> = methods.iter().flat_map(|method| method.classifier.wishes()).collect();
-        wishes.extend(methods.iter().any(|method| method.together).then_some(Reads::any(&[ViewKind::Matrix])));
+        let wishes: Vec<_> = methods.iter().flat_map(|method| method.classifier.wishes()).collect();
         let dataset = kinless_data::load_views(settings, &wishes, options).map_err(|error| error.under("data"))?;
         let summary = kinless_data::summarise(&dataset);
         tracing::info!(

@@ -4,17 +4,13 @@ use std::sync::Arc;
 
 use kinless_core::record::{Detection, MapPoint};
 use kinless_core::{Dataset, Draw, Family, Label, Predictions, Result, Role, Seed, Truth};
-use kinless_inbox::Way;
-use kinless_method::{Calibrated, Fitting, InboxJudge, Judged, KnownRows, NamedDetector, Samples, Tested};
-
-use super::inbox;
+use kinless_method::{Calibrated, Fitting, Judged, KnownRows, NamedDetector, Samples, Tested};
 
 /// Samples on the report's map.
 const MAP_POINTS: usize = 1200;
 
 /// The classifier's outputs on a draw's test and unknown rows, with what each row really is.
 pub(super) struct Scored {
-    samples: Samples,
     tested: Tested,
     /// Each known family's place among the dataset's.
     in_dataset: Vec<Family>,
@@ -43,7 +39,7 @@ impl Scored {
             ..Predictions::default()
         };
         let in_dataset = known.families().iter().map(in_dataset).collect();
-        Ok(Self { samples: Samples::of(dataset, &rows), tested, in_dataset, predictions })
+        Ok(Self { tested, in_dataset, predictions })
     }
 
     /// `named` is the method's detector at `index`.
@@ -63,26 +59,6 @@ impl Scored {
             predictions: Predictions { predicted, novelty, verdicts, ..self.predictions.clone() },
         };
         Ok((detection, calibrated))
-    }
-
-    /// Fills `detection` with the judgement of its inbox. `alone` is what the main detector said of all rows.
-    pub(super) fn judge_together(
-        &self,
-        detection: Detection,
-        way: Way,
-        judge: &InboxJudge,
-        alone: &Predictions,
-        seed: Seed,
-    ) -> Result<Detection> {
-        let rows = &inbox::rows(&alone.truth, detection.together.unwrap_or_default(), seed);
-        let alone = alone.select(rows);
-        let known = |family: &Family| self.in_dataset.partition_point(|other| other < family) as Family;
-        let predicted = alone.predicted.iter().map(known).collect();
-        let own = Judged { predicted, novelty: alone.novelty, verdicts: alone.verdicts, seconds: 0.0 };
-        let (Judged { novelty, verdicts, seconds, .. }, threshold) =
-            judge.judge(&self.samples.select(rows), own, way)?;
-        let predictions = Predictions { novelty, verdicts, ..alone };
-        Ok(Detection { threshold, detect_s: seconds, predictions, ..detection })
     }
 
     /// Microseconds for each sample, from input to outputs.

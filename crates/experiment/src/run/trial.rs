@@ -8,7 +8,7 @@ use kinless_method::{Fitting, KnownRows, Recogniser};
 
 use super::choice::validation_scores;
 use super::folder::RunFolder;
-use super::inbox;
+use super::inbox::{self, Inboxes};
 use super::names::FileNames;
 use super::plan::{PlannedTrial, RunPlan};
 use super::records::{DetectionRecord, TrialRecord, read_record};
@@ -77,27 +77,26 @@ fn fill(
     for (index, named) in method.detectors.iter().enumerate() {
         let detection = contained(|| {
             let (detection, calibrated) = scored.detect(&fitting, index, named)?;
-            if index == 0 && method.together {
-                main = Some((fitting.inbox_judge(&known, &calibrated)?, detection.predictions.clone()));
-            }
-            if index == 0 && method.can_be_saved() {
+            if index == 0 && (method.can_be_saved() || method.together) {
                 let recogniser = Recogniser::new(&fitting, calibrated)?;
-                let (file, bytes) = folder.save_model(&planned.file, |path| recogniser.save(path))?;
-                (record.model, record.trial.cost.model_mb) = (Some(file), Some(bytes as f64 / 1e6));
+                if method.can_be_saved() {
+                    let (file, bytes) = folder.save_model(&planned.file, |path| recogniser.save(path))?;
+                    (record.model, record.trial.cost.model_mb) = (Some(file), Some(bytes as f64 / 1e6));
+                }
+                main = method.together.then(|| (recogniser, detection.clone()));
             }
             Ok(detection)
         });
         keep(record, &named.name, scores.as_ref().map(|scores| scores[index]), detection);
     }
     // An inbox's result is shown beside the main detector's, so it needs that one.
-    let is_main = |detection: &Detection| detection.detector == method.detectors[0].name;
-    let Some((judge, alone)) = main.filter(|_| record.trial.detections.first().is_some_and(is_main)) else {
-        return Ok(());
-    };
+    let is_kept = |alone: &Detection| record.trial.detections.first().is_some_and(|it| it.detector == alone.detector);
+    let Some((recogniser, alone)) = main.filter(|(_, alone)| is_kept(alone)) else { return Ok(()) };
+    let inboxes = Inboxes::new(&recogniser, &alone, dataset, draw)?;
     for (mix, way) in plan.inboxes(method) {
         let detection = inbox::unjudged(method, mix, way);
         let label = detection.label();
-        keep(record, &label, None, contained(|| scored.judge_together(detection, way, &judge, &alone, draw.seed)));
+        keep(record, &label, None, contained(|| inboxes.judge(detection, way, context)));
     }
     Ok(())
 }
