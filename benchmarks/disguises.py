@@ -2,15 +2,15 @@
 
 import random
 import re
+import struct
 from collections.abc import Callable
 from pathlib import Path
 
 import pefile
-from packages import PARTS
 
 IMPORT_DIRECTORIES = (1, 11, 12, 13)
 
-# From a file's part, family and content to the content of its copy.
+# From a file's family and content to the content of its copy.
 Disguise = Callable[[str, str, bytes], bytes]
 
 
@@ -26,35 +26,42 @@ def packed(content: bytes) -> bytes:
     return bytes(copy)
 
 
+def grown(content: bytes, more: bytes) -> bytes:
+    """With `more` at the end of the last section, in place of any overlay."""
+    last = max(pefile.PE(data=content, fast_load=True).sections, key=lambda section: section.PointerToRawData)
+    copy = bytearray(content[: last.PointerToRawData + last.SizeOfRawData] + more)
+    size = len(copy) - last.PointerToRawData
+    struct.pack_into("<III", copy, last.get_file_offset() + 8, size, last.VirtualAddress, size)
+    return bytes(copy)
+
+
 def disguises(plain: Path) -> dict[str, Disguise]:
     """By name, the ways to disguise the set in `plain`."""
     known, unseen = (sorted(family.name for family in (plain / part).iterdir()) for part in ("labelled", "unseen"))
     every_other = {*known[::2], *unseen[::2]}
 
-    def with_strings(part: str, family: str, content: bytes) -> bytes:
-        if part == "labelled":
-            return content
+    def strings_of_another(family: str, content: bytes) -> bytes:
         choice = random.Random(content)
-        donor = choice.choice([other for other in known if other != family])
-        strings = re.findall(rb"[ -~]{5,}", choice.choice(sorted((plain / "labelled" / donor).iterdir())).read_bytes())
-        return content + b"\0" + b"\0".join(strings)
+        donor = choice.choice(sorted((plain / "labelled" / choice.choice([it for it in known if it != family])).iterdir()))
+        return b"\0".join([b"", *re.findall(rb"[ -~]{5,}", donor.read_bytes())])
 
     return {
-        "all-packed": lambda part, family, content: packed(content),
-        "some-packed": lambda part, family, content: packed(content) if family in every_other else content,
-        "appended": with_strings,
+        "all-packed": lambda family, content: packed(content),
+        "some-packed": lambda family, content: packed(content) if family in every_other else content,
+        "strings-appended": lambda family, content: content + strings_of_another(family, content),
+        "strings-in-a-section": lambda family, content: grown(content, strings_of_another(family, content)),
     }
 
 
-def disguised(plain: Path, name: str) -> Path:
-    """A copy of the set in `plain`, beside it, unless it is there."""
+def disguised(plain: Path, name: str, parts: tuple[str, ...]) -> Path:
+    """A copy of some parts of the set in `plain`, beside it, unless it is there."""
     done, draft = plain.with_name(f"{plain.name}-{name}"), plain.with_name(f"{plain.name}-{name}.partial")
     if done.exists():
         return done
     disguise = disguises(plain)[name]
-    for part in PARTS:
+    for part in parts:
         for path in (plain / part).glob("*/*"):
             copy = draft / path.relative_to(plain)
             copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(disguise(part, path.parent.name, path.read_bytes()))
+            copy.write_bytes(disguise(path.parent.name, path.read_bytes()))
     return draft.rename(done)

@@ -60,10 +60,10 @@ def peer(work: Callable[[bytes], object], inputs: Callable[[], Iterable[bytes]])
     return run
 
 
-def library(paths: Sequence[Path]) -> Timer:
+def library(paths: Sequence[Path], *options: str) -> Timer:
     """Times kinless-features alone, on bytes that are already in memory."""
     binary = build_example("speed")
-    return lambda: float(subprocess.check_output([binary, *paths]))
+    return lambda: float(subprocess.check_output([binary, *options, *paths]))
 
 
 def command(kinless: Path, source: Path, threads: int) -> Timer:
@@ -120,7 +120,8 @@ def main() -> None:
         start_up = command(arguments.kinless, min(files, key=os.path.getsize), 1)
 
         sha256 = peer(lambda data: hashlib.sha256(data).digest(), lambda: map(Path.read_bytes, files))
-        timers = {"OpenSSL SHA-256 alone": sha256, "kinless-features": library(files)} | commands(folder)
+        timers = {"OpenSSL SHA-256 alone": sha256, "kinless-features": library(files)}
+        timers |= {"kinless-features, with the evidence": library(files, "--evidence")} | commands(folder)
         title = f"{len(files)} PE files, {sum(map(os.path.getsize, files)) / 1e6:.0f} MB, to SHA-256 and 622 values"
         compare(title, timers, start_up, arguments.runs)
 
