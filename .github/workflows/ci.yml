@@ -12,7 +12,7 @@ jobs:
   ci:
     runs-on: ubuntu-latest
     # Debian has Chromium as an ordinary package.
-    container: rust:1.95-bookworm
+    container: rust:1.100-bookworm
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
