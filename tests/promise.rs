@@ -16,7 +16,8 @@ const FUSED: &str = "kind = 'forest'\ntrees = 20\n\
 fn cloud(rows: usize, distant: bool, seed: Seed) -> (Array2<f32>, Vec<String>) {
     let mut rng = seed.rng();
     let family = |row: usize| if distant { 4 } else { row % 4 };
-    let centre = |row, column| if distant { 30.0 * f32::from(column > 3) } else { 2.0 * f32::from(column == family(row)) };
+    let centre =
+        |row, column| if distant { 30.0 * f32::from(column > 3) } else { 2.0 * f32::from(column == family(row)) };
     let mut noise = || (0..4).map(|_| rng.random_range(-0.8..0.8f32)).sum::<f32>();
     let values = Array2::from_shape_fn((rows, 6), |(row, column)| centre(row, column) + noise());
     (values, (0..rows).map(|row| format!("family{}", family(row))).collect())

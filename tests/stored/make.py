@@ -22,11 +22,37 @@ FAMILIES = ["ant", "bee", "cat", "dog"]
 MLP = "network = { kind = 'mlp', hidden = [6] }"
 NET = "kind = 'neural'\nepochs = 3\nmin_steps = 4\nbatch = 16\nrate = 0.01\n"
 TREES = "kind = 'forest'\ntrees = 4\n"
-OF_NETWORKS = (
-    "max-softmax temperature-scaling margin max-logit energy entropy gen kl-matching odin mc-dropout openmax "
-    "mahalanobis relative-mahalanobis gmm knn one-sidedness nnguide vim react ash scale dice she nci gradnorm "
-    "broken-bounds cade conformal-credibility fusion"
-).split()
+OF_NETWORKS = [
+    "max-softmax",
+    "temperature-scaling",
+    "margin",
+    "max-logit",
+    "energy",
+    "entropy",
+    "gen",
+    "kl-matching",
+    "odin",
+    "mc-dropout",
+    "openmax",
+    "mahalanobis",
+    "relative-mahalanobis",
+    "gmm",
+    "knn",
+    "one-sidedness",
+    "nnguide",
+    "vim",
+    "react",
+    "ash",
+    "scale",
+    "dice",
+    "she",
+    "nci",
+    "gradnorm",
+    "broken-bounds",
+    "cade",
+    "conformal-credibility",
+    "fusion",
+]
 SMALL_DEFAULT = "\n".join(
     [
         "preset = 'default'\nmembers = [",

@@ -1,6 +1,9 @@
 //! Fusion's sums, and what it refuses.
 
-use kinless_core::{AnyDetector, Archive, Choice, Classifier, Context, Known, Model, Need, Observed, Outputs, Reads, Result, Seed, Training, Unattended};
+use kinless_core::{
+    AnyDetector, Archive, Choice, Classifier, Context, Known, Model, Need, Observed, Outputs, Reads, Result, Seed,
+    Training, Unattended,
+};
 use ndarray::array;
 
 use crate::{assert_close, build, logits, registry, scores};
@@ -16,9 +19,11 @@ fn parts_are_standardised_weighted_and_read_their_own_member() {
 #[test]
 fn a_held_out_row_is_scored_by_the_scale_of_the_others() {
     let rows = logits(array![[0., -9.], [-2., -9.], [-7., -9.]]);
-    let fusion = "{ kind = 'fusion', parts = ['max-logit', { detector = 'max-logit', weight = 10, standardise = false }] }";
+    let fusion =
+        "{ kind = 'fusion', parts = ['max-logit', { detector = 'max-logit', weight = 10, standardise = false }] }";
     let train = Observed { outputs: &rows, labels: &[0; 3] };
-    let mut scorer = build(fusion).unwrap().fit(Known { train, tuning: None, seed: Seed(0), context: &Unattended }).unwrap();
+    let mut scorer =
+        build(fusion).unwrap().fit(Known { train, tuning: None, seed: Seed(0), context: &Unattended }).unwrap();
     let parts = scorer.parts(&rows).unwrap();
     assert_close(&scorer.standardise(parts.view()), &[-4.5 / 2.5, 20. - 1.5 / 3.5, 70. + 6.]);
     assert_close(&scorer.novelty(&rows.select(&[0])).unwrap(), &[-3. / (26f64 / 3.).sqrt()]);

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use maud::{Markup, Render, html};
+use maud::{Html, Output, ToHtml, html};
 
 use super::{Chart, Key, Mark, TYPE};
 use crate::sheet::svg::polyline;
@@ -15,7 +15,7 @@ const UNITS: f64 = 2000.0;
 const NARROWEST: f64 = 280.0;
 
 /// The symbols that charts refer to. The page holds them once.
-pub fn symbols() -> Markup {
+pub fn symbols() -> Html {
     html! { svg.symbols aria-hidden="true" { defs {
         @for symbol in Symbol::ALL { path id={ "symbol" (symbol as u8) } d=(polyline(&symbol.outline())) {} }
     } } }
@@ -25,14 +25,14 @@ fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
-fn stroke(path: &str, pen: Pen) -> Markup {
+fn stroke(path: &str, pen: Pen) -> Html {
     html! { path d=(path) fill="none" stroke=(pen.colour) stroke-width=(pen.width) stroke-dasharray=[pen.dash_array()] {} }
 }
 
-impl Render for Key {
-    fn render(&self) -> Markup {
+impl ToHtml for Key {
+    fn append_html_to(&self, output: &mut Output) {
         let width = if self.pen.is_some() { 28 } else { 12 };
-        html! { span {
+        output.push(html! { span {
             @if self.pen.is_some() || self.symbol.is_some() { svg width=(width) height="12" {
                 @if let Some(pen) = self.pen { (stroke("M0 6H28", pen)) }
                 @if let Some((symbol, colour)) = self.symbol {
@@ -40,7 +40,7 @@ impl Render for Key {
                 }
             } }
             (self.name)
-        } }
+        } });
     }
 }
 
@@ -66,10 +66,10 @@ impl Chart {
     }
 }
 
-impl Render for Chart {
-    fn render(&self) -> Markup {
+impl ToHtml for Chart {
+    fn append_html_to(&self, output: &mut Output) {
         let (caption, size) = (self.caption.text(""), (1.0, self.height));
-        html! { figure.chart.bare[self.y.ticks.is_empty()] {
+        output.push(html! { figure.chart.bare[self.y.ticks.is_empty()] {
             div.legend { @for key in &self.legend { (key) } }
             div.plot role="img" aria-label=(self.caption.title("")) style={ "height:" (self.height) "px" } {
                 span.y-title { (self.y.title) }
@@ -109,6 +109,6 @@ impl Render for Chart {
             }
             div.x-title { (self.x.title) }
             figcaption { (caption) }
-        } }
+        } });
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use maud::{Markup, Render, html};
+use maud::{Output, ToHtml, html};
 
 use crate::caption::Caption;
 use crate::sheet::{Anchor, COLUMN, Figure, Lettering, Medium, PAGE, Sheet, font};
@@ -83,13 +83,13 @@ impl Matrix {
     }
 }
 
-impl Render for Matrix {
-    fn render(&self) -> Markup {
+impl ToHtml for Matrix {
+    fn append_html_to(&self, output: &mut Output) {
         let style = |right: bool, share: f64| {
             let (ground, ink) = colours(right, share);
             format!("background:{ground};color:{ink}")
         };
-        html! { figure.table.matrix {
+        output.push(html! { figure.table.matrix {
             div.legend { @for (name, right) in [("Right (%)", true), ("Wrong (%)", false)] {
                 span.scale { (name) @for share in SCALE { i style=(style(right, share)) { (share) } } }
             } }
@@ -105,7 +105,7 @@ impl Render for Matrix {
                 } } }
             } }
             figcaption { (self.caption.text("")) }
-        } }
+        } });
     }
 }
 

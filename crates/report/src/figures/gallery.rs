@@ -2,7 +2,7 @@
 
 use image::GrayImage;
 use kinless_core::record::{Diagnostics, Picture};
-use maud::{Markup, Render, html};
+use maud::{Output, ToHtml, html};
 
 use crate::caption::Caption;
 use crate::sheet::svg::png_address;
@@ -39,12 +39,12 @@ impl<'a> Gallery<'a> {
     }
 }
 
-impl Render for Gallery<'_> {
-    fn render(&self) -> Markup {
-        html! { @for (title, pictures) in &self.0 {
+impl ToHtml for Gallery<'_> {
+    fn append_html_to(&self, output: &mut Output) {
+        output.push(html! { @for (title, pictures) in &self.0 {
             p.note { (title) }
             div.gallery { @for (family, image) in pictures { span { img src=(png_address(image)) alt=""; (family) } } }
-        } }
+        } });
     }
 }
 

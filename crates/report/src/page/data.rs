@@ -1,7 +1,7 @@
 //! What a run read, left out and split.
 
 use kinless_core::record::Run;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::tables::data::{self, Coverage};
 use crate::text;
@@ -24,7 +24,7 @@ pub fn synopsis(run: &Run) -> String {
 }
 
 /// Accounts for the samples that were read but have no role.
-fn unused(run: &Run) -> Markup {
+fn unused(run: &Run) -> Html {
     let Coverage { rows, unused } = data::coverage(run);
     let in_families: usize = unused.iter().map(|family| family.rows).sum();
     let left = |besides: usize| {
@@ -43,7 +43,7 @@ fn unused(run: &Run) -> Markup {
     } } }
 }
 
-pub fn section(run: &Run) -> Markup {
+pub fn section(run: &Run) -> Html {
     let (data, intake) = (&run.data, &run.data.intake);
     let facts = [
         ("Samples read", data.rows),

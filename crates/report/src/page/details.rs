@@ -1,6 +1,6 @@
 //! The sections that follow the chosen method and detector.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::parts::{any, switch};
 use crate::figures::confusion::{self, Matrix};
@@ -16,7 +16,7 @@ use crate::text;
 const HISTOGRAMS: usize = 5;
 
 /// The slider, its read-outs and the figures that follow it.
-pub fn threshold(board: &Board, entry: &Entry) -> Markup {
+pub fn threshold(board: &Board, entry: &Entry) -> Html {
     let histograms =
         entry.scored().take(HISTOGRAMS).map(|scored| (scored.draw.name.clone(), any(scores::histogram(scored))));
     let curves =
@@ -50,13 +50,13 @@ pub fn threshold(board: &Board, entry: &Entry) -> Markup {
     }
 }
 
-pub fn unknown_families(_: &Board, entry: &Entry) -> Markup {
+pub fn unknown_families(_: &Board, entry: &Entry) -> Html {
     let table = failures::unknown_families(&tally::unknown(entry));
     html! { @if table.rows() > 0 { h3 { "Unknown families" } (table) } }
 }
 
 /// The confusion matrix: close up, and whole where there are many families.
-pub fn known_families(entry: &Entry) -> Markup {
+pub fn known_families(entry: &Entry) -> Html {
     let tallies = tally::known(entry);
     let close = (format!("the {} most confused families", confusion::CLOSE), confusion::CLOSE);
     let whole = match tallies.len() > confusion::WHOLE {
@@ -71,7 +71,7 @@ pub fn known_families(entry: &Entry) -> Markup {
     }
 }
 
-pub fn diagnostics(entry: &Entry) -> Markup {
+pub fn diagnostics(entry: &Entry) -> Html {
     let first = &entry.draws[0];
     let (gallery, training) = (Gallery::of(&first.trial.diagnostics), diagnostics::training(first));
     let map = entry.scored().find_map(diagnostics::map);

@@ -1,14 +1,14 @@
 //! What a split by time adds to the page.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::parts::any;
 use crate::study::{Board, Entry};
 use crate::{figures, tables, text};
 
 /// Every entry's course, opening with that of the best in words.
-pub fn overview(board: &Board) -> Markup {
-    let Some(first) = board.entries.iter().find(|entry| entry.is_timed()) else { return Markup::default() };
+pub fn overview(board: &Board) -> Html {
+    let Some(first) = board.entries.iter().find(|entry| entry.is_timed()) else { return Html::default() };
     let before = first.mean(|scored| scored.course.drift.f1_before);
     let after = first.mean(|scored| scored.course.drift.f1_after);
     html! {
@@ -27,7 +27,7 @@ pub fn overview(board: &Board) -> Markup {
 }
 
 /// One entry's windows, and the families behind its fall.
-pub fn details(_: &Board, entry: &Entry) -> Markup {
+pub fn details(_: &Board, entry: &Entry) -> Html {
     html! { @if entry.is_timed() {
         h3 { "Over time" }
         (tables::drift::windows(entry))

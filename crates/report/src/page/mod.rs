@@ -6,7 +6,7 @@ mod drift;
 mod parts;
 mod standings;
 
-use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
+use maud::{DOCTYPE, Html, ToHtml, html};
 
 use self::parts::{Variant, any, menu, slot, switch};
 use crate::figures::overview;
@@ -29,7 +29,7 @@ pub fn render(study: &Study) -> String {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 title { (title) " · kinless" }
-                style { (PreEscaped(include_str!("../../assets/report.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("../../assets/report.css"))) }
             }
             body { (chart::symbols()) main {
                 header {
@@ -49,7 +49,7 @@ pub fn render(study: &Study) -> String {
                 } @else {
                     (comparison(study))
                     (chosen(study))
-                    section #costs { h2 { "What did each method cost?" } (per_board(study, |board| metrics::costs(board).render())) }
+                    section #costs { h2 { "What did each method cost?" } (per_board(study, |board| metrics::costs(board).to_html())) }
                 }
                 section #data {
                     h2 { "The data" }
@@ -59,25 +59,25 @@ pub fn render(study: &Study) -> String {
                     }
                 }
                 footer { "Made by kinless " (env!("CARGO_PKG_VERSION")) "." }
-            } script { (PreEscaped(include_str!("../../assets/report.js"))) } }
+            } script { (Html::from_already_escaped_const(include_str!("../../assets/report.js"))) } }
         }
     };
     page.into_string()
 }
 
 /// Each board's `content`, under its name if there are several.
-fn per_board(study: &Study, content: fn(&Board) -> Markup) -> Markup {
+fn per_board(study: &Study, content: fn(&Board) -> Html) -> Html {
     html! { @for board in &study.boards {
         @let content = content(board);
-        @if study.boards.len() > 1 && !content.0.is_empty() { h3 { (board.name) } }
+        @if study.boards.len() > 1 && !content.clone().into_string().is_empty() { h3 { (board.name) } }
         (content)
     } }
 }
 
 /// The sections that compare all rows.
-fn comparison(study: &Study) -> Markup {
+fn comparison(study: &Study) -> Html {
     let by_dataset =
-        Headline::ALL.map(|headline| Some((headline.name().into(), datasets::table(study, headline)?.render())));
+        Headline::ALL.map(|headline| Some((headline.name().into(), datasets::table(study, headline)?.to_html())));
     html! {
         section #best {
             h2 { "Which method is best?" }
@@ -106,14 +106,14 @@ fn comparison(study: &Study) -> Markup {
 }
 
 /// The sections that show the row which the reader has chosen.
-fn chosen(study: &Study) -> Markup {
-    let per_entry = |content: fn(&Board, &Entry) -> Markup| {
+fn chosen(study: &Study) -> Html {
+    let per_entry = |content: fn(&Board, &Entry) -> Html| {
         slot(
             "entry",
             study.entries().map(|(board, entry)| Variant { keys: vec![entry.id], content: content(board, entry) }),
         )
     };
-    let per_method = |content: fn(&Entry) -> Markup| {
+    let per_method = |content: fn(&Entry) -> Html| {
         let mut methods: Vec<_> = study.boards.iter().flat_map(Board::methods).collect();
         methods.sort_by_key(|method| method.id != study.boards[0].leader().main);
         let keys = |main| study.entries().filter(|(_, entry)| entry.main == main).map(|(_, entry)| entry.id).collect();

@@ -1,6 +1,6 @@
 //! The leaderboard and the paired comparisons, each opening with its answer in words.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::parts::{any, switch};
 use crate::figures;
@@ -9,7 +9,7 @@ use crate::tables::ranking::{self, REJECTING_ALL};
 use crate::tables::{inbox, metrics};
 use crate::text;
 
-pub fn best(board: &Board) -> Markup {
+pub fn best(board: &Board) -> Html {
     let (leader, headline) = (board.leader(), board.headline);
     let mean = headline.mean(leader);
     let contested = board.entries.iter().any(|other| other.complete() && headline.separates(leader, other));
@@ -40,7 +40,7 @@ pub fn best(board: &Board) -> Markup {
     }
 }
 
-pub fn sure(board: &Board) -> Markup {
+pub fn sure(board: &Board) -> Html {
     let (leader, baseline) = (board.leader(), board.baseline());
     let others: Vec<_> = board.entries.iter().filter(|other| board.headline.separates(leader, other)).collect();
     // By C_Acc, one detector speaks for its method.
@@ -86,7 +86,7 @@ pub fn sure(board: &Board) -> Markup {
 }
 
 /// What judging an inbox together gained.
-pub fn together(board: &Board) -> Markup {
+pub fn together(board: &Board) -> Html {
     html! { @if !board.together.is_empty() {
         (inbox::gains(board))
         div.pair { (any(figures::inbox::by_share(board))) (any(figures::inbox::by_family_size(board))) }

@@ -1,13 +1,13 @@
 //! A table on the page.
 
-use maud::{Markup, Render, html};
+use maud::{Output, ToHtml, html};
 
 use super::{Column, Gauge, Table};
 
-impl Render for Gauge {
-    fn render(&self) -> Markup {
+impl ToHtml for Gauge {
+    fn append_html_to(&self, output: &mut Output) {
         let span = |from: f64, to: f64| format!("left:{:.1}%;width:{:.1}%", 100.0 * from, 100.0 * (to - from));
-        html! { span aria-hidden="true" {
+        output.push(html! { span aria-hidden="true" {
             @match *self {
                 Self::Bar(share) => { i.track {} i.bar style=(span(0.0, share)) {} }
                 Self::Whisker { low, value, high, zero } => {
@@ -16,12 +16,12 @@ impl Render for Gauge {
                     i.dot style=(span(value, value)) {}
                 }
             }
-        } }
+        } });
     }
 }
 
-impl Render for Table {
-    fn render(&self) -> Markup {
+impl ToHtml for Table {
+    fn append_html_to(&self, output: &mut Output) {
         let gauged: Vec<bool> =
             self.columns.iter().map(|it| it.cells.iter().any(|cell| cell.gauge.is_some())).collect();
         let longest_tail =
@@ -40,7 +40,7 @@ impl Render for Table {
                 }
             } }
         };
-        html! { @if self.rows() > 0 { figure.table {
+        output.push(html! { @if self.rows() > 0 { figure.table {
             div.scroll { table {
                 thead { tr { @for (column, gauged) in columns() {
                     th.number[column.numeric] scope="col" title=(column.meaning) { (column.heading) }
@@ -59,6 +59,6 @@ impl Render for Table {
                 (self.caption.text(""))
                 dl.glossary { @for (headings, meaning) in self.glossary() { div { dt { (headings) } " " dd { (meaning) } } } }
             }
-        } } }
+        } } });
     }
 }
