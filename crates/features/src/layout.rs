@@ -95,10 +95,10 @@ pub fn fold622(ember: &[f32]) -> Vec<f32> {
     assert_eq!(ember.len(), VectorKind::Ember.len(), "an EMBER v2 vector has 2,381 values");
     let mut out = Vec::with_capacity(VectorKind::Pe622.len());
     for block in PE622.iter().flat_map(|(_, blocks)| blocks.iter().copied().flatten()) {
-        match &block.source {
-            &Source::Copy(start) => out.extend_from_slice(&ember[start..][..block.len]),
-            Source::Fold(range) => out.extend(folded(&ember[range.clone()], block.len)),
-            Source::Runs(range) => {
+        match &block.origin {
+            &Origin::Copy(start) => out.extend_from_slice(&ember[start..][..block.len]),
+            Origin::Fold(range) => out.extend(folded(&ember[range.clone()], block.len)),
+            Origin::Runs(range) => {
                 let runs = ember[range.clone()].chunks(range.len() / block.len);
                 out.extend(runs.map(|run| run.iter().map(|&value| f64::from(value)).sum::<f64>() as f32));
             }
@@ -127,11 +127,11 @@ type Group = (&'static str, &'static [&'static [Block]]);
 struct Block {
     name: &'static str,
     len: usize,
-    source: Source,
+    origin: Origin,
 }
 
 /// Where a block's values lie in the EMBER v2 vector.
-enum Source {
+enum Origin {
     /// Unchanged, from this index on.
     Copy(usize),
     /// Entry i is added into bucket i mod the block's length.
@@ -145,12 +145,12 @@ const fn one(name: &'static str, index: usize) -> Block {
 }
 
 const fn copy(name: &'static str, range: Range<usize>) -> Block {
-    Block { name, len: range.end - range.start, source: Source::Copy(range.start) }
+    Block { name, len: range.end - range.start, origin: Origin::Copy(range.start) }
 }
 
 const fn fold(name: &'static str, range: Range<usize>, len: usize) -> Block {
     assert!(FOLD_WIDTH.is_multiple_of(len));
-    Block { name, len, source: Source::Fold(range) }
+    Block { name, len, origin: Origin::Fold(range) }
 }
 
 const BYTES: Group = ("byte histogram", &[&[copy("byte", 0..256)]]);
@@ -235,6 +235,6 @@ const PE622: &[Group] = &[
     BYTE_ENTROPY,
     (
         "printable strings",
-        &[STRING_TOTALS, STRING_MARKERS, &[Block { name: "characters", len: 12, source: Source::Runs(515..611) }]],
+        &[STRING_TOTALS, STRING_MARKERS, &[Block { name: "characters", len: 12, origin: Origin::Runs(515..611) }]],
     ),
 ];

@@ -29,9 +29,9 @@ type Descriptor<'a> = (Name<'a>, Vec<Function<'a>>);
 pub(super) fn descriptors<'a>(pe: &Pe<'a>, flags: &mut Vec<Flag>) -> Vec<Descriptor<'a>> {
     let mut descriptors = Vec::new();
     if let Some((address, _)) = pe.directory(pe::IMAGE_DIRECTORY_ENTRY_IMPORT) {
-        let mut reader = Reader::new(pe, Part::Imports);
-        let outcome = reader.libraries(address, &mut descriptors);
-        reader.finish(outcome, flags);
+        let mut walk = Walk::new(pe, Part::Imports);
+        let outcome = walk.libraries(address, &mut descriptors);
+        walk.finish(outcome, flags);
     }
     descriptors
 }
@@ -65,9 +65,9 @@ pub(super) fn read<'a>(pe: &Pe<'a>, flags: &mut Vec<Flag>) -> (Imports<'a>, u64)
     flags.extend(broken.then_some(Flag::Broken(Part::Imports)));
 
     if let Some((address, _)) = pe.directory(pe::IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT) {
-        let mut reader = Reader::new(pe, Part::DelayImports);
-        let outcome = reader.count_delayed(address, &mut count);
-        reader.finish(outcome, flags);
+        let mut walk = Walk::new(pe, Part::DelayImports);
+        let outcome = walk.count_delayed(address, &mut count);
+        walk.finish(outcome, flags);
     }
     (imports, count)
 }
@@ -78,14 +78,14 @@ pub(super) enum Function<'a> {
 }
 
 /// Reads one directory. A bad entry is skipped; an `Err` means that the rest cannot be read.
-struct Reader<'a, 'pe> {
+struct Walk<'a, 'pe> {
     pe: &'pe Pe<'a>,
     part: Part,
     budget: Budget,
     skipped: bool,
 }
 
-impl<'a, 'pe> Reader<'a, 'pe> {
+impl<'a, 'pe> Walk<'a, 'pe> {
     fn new(pe: &'pe Pe<'a>, part: Part) -> Self {
         Self { pe, part, budget: Budget::new(part, pe.bytes), skipped: false }
     }
