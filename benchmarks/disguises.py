@@ -11,7 +11,7 @@ import pefile
 IMPORT_DIRECTORIES = (1, 11, 12, 13)
 
 # From a file's family and content to the content of its copy.
-Disguise = Callable[[str, str, bytes], bytes]
+Disguise = Callable[[str, bytes], bytes]
 
 
 def packed(content: bytes) -> bytes:

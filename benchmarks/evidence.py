@@ -28,7 +28,7 @@ Judge = Callable[[list[Path]], pd.DataFrame]
 
 
 def predict(kinless: str, model: Path, folders: list[Path]) -> pd.DataFrame:
-    command = [kinless, "predict", model, *folders, "--format=csv", "--threads=1", "--no-cache"]
+    command: list[str | Path] = [kinless, "predict", model, *folders, "--format=csv", "--threads=1", "--no-cache"]
     return pd.read_csv(io.BytesIO(subprocess.check_output(command, stderr=subprocess.DEVNULL)))
 
 

@@ -44,8 +44,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as files, tempfile.TemporaryDirectory() as scratch:
         write(lay_out("development", arguments.folder.resolve()) / "labelled", arguments.files, Path(files))
         model = Path(scratch, "model")
-        seconds, peak = timed([arguments.kinless, "train", files, "--method", arguments.method, "--out", model, "--no-cache"])
-        print(f"{arguments.files:,} files: {seconds:.0f} s, a peak of {peak:.0f} MB, a model of {model.stat().st_size / 1e6:.0f} MB")
+        seconds, peak = timed(
+            [arguments.kinless, "train", files, "--method", arguments.method, "--out", model, "--no-cache"]
+        )
+        size = model.stat().st_size / 1e6
+        print(f"{arguments.files:,} files: {seconds:.0f} s, a peak of {peak:.0f} MB, a model of {size:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -13,10 +13,11 @@ import shutil
 import subprocess
 import sys
 import tarfile
-import tomllib
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+
+import tomllib
 
 PARTS = ("labelled", "later", "unseen")
 # The Python for which wheels were built in each part's year.
@@ -33,7 +34,8 @@ def download(release: str, python: str, folder: Path) -> Path:
     if not any(folder.glob("*")):
         folder.mkdir(parents=True, exist_ok=True)
         wheel = ["--no-deps", "--only-binary=:all:", "--platform=win_amd64", f"--python-version={python}"]
-        command = [sys.executable, "-m", "pip", "download", *wheel] if "==" in release else ["npm", "pack", "--ignore-scripts"]
+        pip, npm = [sys.executable, "-m", "pip", "download", *wheel], ["npm", "pack", "--ignore-scripts"]
+        command = pip if "==" in release else npm
         subprocess.run([*command, "--quiet", release], cwd=folder, check=True, stdout=subprocess.DEVNULL)
     return next(folder.iterdir())
 
@@ -65,7 +67,8 @@ def lay_out(name: str, folder: Path) -> Path:
             (draft / part / family).mkdir(parents=True)
             for release in releases:
                 archive = download(release, PYTHON[part], folder / "downloads")
-                files = {hashlib.sha256(it).hexdigest(): (path, it) for path, it in members(archive) if not CARRIED.search(path)}
+                own = ((path, content) for path, content in members(archive) if not CARRIED.search(path))
+                files = {hashlib.sha256(content).hexdigest(): (path, content) for path, content in own}
                 for digest in sorted(files.keys() - seen)[:MOST_FILES]:
                     path, content = files[digest]
                     (draft / part / family / f"{digest[:8]}-{Path(path).name}").write_bytes(content)

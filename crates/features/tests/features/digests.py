@@ -20,7 +20,9 @@ def tokens(content: bytes) -> Iterator[str]:
         if path := getattr(debug.entry, "PdbFileName", b"").split(b"\0")[0].decode():
             yield "pdb " + path[-len("/".join(path.replace("\\", "/").split("/")[-2:])) :]
     for kind in pe.DIRECTORY_ENTRY_RESOURCE.entries if hasattr(pe, "DIRECTORY_ENTRY_RESOURCE") else []:
-        yield from (f"resource {kind.name or kind.id}/{str(entry.name or entry.id)[:32]}" for entry in kind.directory.entries)
+        yield from (
+            f"resource {kind.name or kind.id}/{str(entry.name or entry.id)[:32]}" for entry in kind.directory.entries
+        )
 
 
 print(json.dumps([sorted(set(tokens(Path(path).read_bytes()))) for path in sys.argv[1:]]))
