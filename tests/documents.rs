@@ -32,7 +32,7 @@ fn snippets(language: &str) -> Vec<(PathBuf, String)> {
 
 /// A whole experiment around any part of one. Keys that no experiment has at its top are a method's.
 fn completed(text: &str) -> Table {
-    let top = ["seed", "device", "base", "data", "split", "method", "sweep", "slurm", "provenance"];
+    let top = ["seed", "device", "base", "data", "split", "method", "sweep", "inbox", "slurm", "provenance"];
     let table: Table = text.parse().expect(text);
     let (mut experiment, method): (Table, Table) = table.into_iter().partition(|(key, _)| top.contains(&key.as_str()));
     if !method.is_empty() {
@@ -62,6 +62,30 @@ fn every_experiment_preset_and_snippet_loads() {
         Some(format!("{error}, in:\n{experiment}"))
     });
     assert_eq!(refusals.collect::<Vec<_>>().join("\n"), "");
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_heading() {
+    let anchors = |page: &PathBuf| -> Vec<String> {
+        let anchor = |line: &str| {
+            let kept = line.trim_start_matches('#').trim().chars().filter(|&it| it.is_alphanumeric() || " -_".contains(it));
+            kept.collect::<String>().to_lowercase().replace(' ', "-")
+        };
+        fs::read_to_string(page).unwrap().lines().filter(|line| line.starts_with('#')).map(anchor).collect()
+    };
+    let mut broken = Vec::new();
+    for page in files(&["docs", "demo"], "md").into_iter().chain(["README.md", "CHANGELOG.md"].map(|it| project().join(it))) {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.starts_with("http")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            if !target.exists() || !anchor.is_empty() && !anchors(&target).contains(&anchor.into()) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    assert_eq!(broken.join("\n"), "");
 }
 
 #[test]

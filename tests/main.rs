@@ -29,4 +29,5 @@ mod stored;
 mod sweeps;
 mod together;
 mod training;
+mod tutorials;
 mod whole_files;

@@ -30,7 +30,8 @@ fn big2015_as_published_equals_the_single_table_gzipped_or_not() {
     let single = load_published("big2015/features.csv.gz");
     for folder in [published("big2015/as-published"), plain.path("")] {
         let joined = load_preset("big2015", &folder);
-        assert_eq!((summarise(&joined), joined.inputs.features()), (summarise(&single), single.inputs.features()));
+        assert_eq!(summarise(&joined).checksum, summarise(&single).checksum);
+        assert_eq!((&joined.families, joined.inputs.features()), (&single.families, single.inputs.features()));
     }
     assert_eq!((summarise(&single).rows, summarise(&single).input), (10_868, "279 features".into()));
 }
