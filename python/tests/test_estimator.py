@@ -39,7 +39,7 @@ def test_scikit_learns_checks(estimator, check):
 
 def test_it_names_known_families_and_rejects_a_new_one(rows, table):
     X, y, new = rows
-    found = forest().fit(X, y).judge(new)
+    found = OpenSetClassifier(device="cpu").fit(X, y).judge(new)
     is_known = table["family"][found.index] != "f"
     assert (found["predicted"] == table["family"][found.index])[is_known].mean() > 0.95
     assert (found["verdict"][is_known] == "known").mean() > 0.85 and (found["verdict"][~is_known] == "known").mean() < 0.3

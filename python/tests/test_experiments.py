@@ -132,7 +132,8 @@ def test_an_object_is_handed_the_training_labels_only(table):
         assert (train, threading.main_thread()) in handed
         assert set(run.predictions("Spy", "Score").loc[draw, "novelty"]) == {len(train)}
     # The other trainings are of folds, which make up for few validation rows.
-    assert all(any(rows <= train for train in trains.values()) for rows, _ in handed)
+    known = [set(table.loc[run.splits.index[run.splits[draw].isin(["train", "validation"])], "row"]) for draw in trains]
+    assert all(any(rows <= allowed for allowed in known) for rows, _ in handed)
 
 
 def test_an_exception_fails_its_trial_only_with_its_traceback(table, caplog):

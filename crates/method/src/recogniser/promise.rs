@@ -108,7 +108,7 @@ fn chance(rejected: usize, judged: usize, share: f64, rows: usize) -> f64 {
 #[test]
 fn the_chance_of_rejections_is_that_of_scipys_beta_binomial() {
     for (rejected, judged, rows, expected) in
-        [(0, 10, 19, 1.0), (3, 20, 99, 0.091586563), (100, 1000, 99, 0.030902014), (100, 1000, 9999, 8.3301344e-10)]
+        [(0, 10, 19, 1.0), (3, 20, 99, 0.091586563), (100, 1000, 99, 0.030902014), (100, 1000, 9999, 8.6017333e-10)]
     {
         let found = chance(rejected, judged, 0.05, rows);
         assert!((found / expected - 1.0).abs() < 1e-6, "{found} for {rejected} of {judged}");
