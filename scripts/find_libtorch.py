@@ -40,7 +40,7 @@ def install() -> Path:
             print(f"Installing PyTorch {VERSION} (about 5 GB) into {target}", file=sys.stderr)
             partial = CACHE / "partial"
             shutil.rmtree(partial, ignore_errors=True)
-            pip = [sys.executable, "-m", "pip", "install", "--no-compile", "--no-cache-dir", "--quiet"]
+            pip = [sys.executable, "-m", "pip", "install", "--no-cache-dir", "--quiet"]
             if subprocess.run([*pip, "--target", str(partial), f"torch=={VERSION}"], check=False).returncode:
                 sys.exit(f"pip could not install torch=={VERSION}. Set LIBTORCH to a LibTorch {VERSION} folder.")
             shutil.rmtree(target, ignore_errors=True)
