@@ -22,6 +22,7 @@ fn a_digest_that_a_file_does_not_have_is_left_out() {
 #[test]
 #[ignore = "needs KINLESS_TEST_PYTHON and KINLESS_TEST_DATA"]
 fn digests_and_traces_agree_with_pefile_and_py_tlsh() {
+    let program = || PeBuilder::new(b"\xc3").import("KERNEL32.dll", &["Sleep"]);
     let by_ordinal = |library, ordinals: &mut dyn Iterator<Item = u16>| {
         let names: Vec<String> = ordinals.map(|ordinal| format!("#{ordinal}")).collect();
         program().import(library, &Vec::from_iter(names.iter().map(String::as_str)))
