@@ -66,38 +66,56 @@ impl Masks {
 }
 
 /// Visits the run that `bytes` start with, at `step` bytes a character, if it looks like a word.
+#[inline(always)]
 fn read(bytes: &[u8], step: usize, visit: &mut dyn FnMut(&str)) {
     let (mut word, mut len) = ([0; LONGEST], 0);
     // A word keeps to small letters, capitals or digits for a while, and chance does not.
-    let (mut changes, mut last, mut vowels) = (0, Class::Underscore, false);
-    while let Some(&letter) = bytes.get(len * step).filter(|_| len < LONGEST) {
-        let class = match letter {
-            _ if step == 2 && bytes.get(len * step + 1) != Some(&0) => break,
-            b'a'..=b'z' => Class::Small,
-            b'A'..=b'Z' => Class::Capital,
-            b'0'..=b'9' => Class::Digit,
-            b'_' => Class::Underscore,
-            _ => break,
-        };
-        let is_free = (last == Class::Underscore)
-            | (class == Class::Underscore)
-            | (last == Class::Capital) & (class == Class::Small);
-        changes += usize::from((class != last) & !is_free);
-        vowels |= matches!(letter | 0x20, b'a' | b'e' | b'i' | b'o' | b'u' | b'y');
-        (word[len], last) = (letter, class);
+    let (mut changes, mut follows, mut met) = (0, ANY, 0);
+    for (unit, place) in bytes.chunks_exact(step).zip(&mut word) {
+        let Character { class, may_follow } = CHARACTERS[usize::from(unit[0])];
+        if class == 0 || unit.get(1).is_some_and(|&high| high != 0) {
+            break;
+        }
+        changes += usize::from(class & follows == 0);
+        (*place, follows) = (unit[0], may_follow);
+        met |= class;
         len += 1;
     }
     let ends_as_text =
         bytes.get(len * step).is_none_or(|&next| matches!(next, 0 | b'\t' | b'\n' | b'\r' | b' '..=b'~'));
-    if vowels && 4 * changes <= len && (len >= SURE || step == 2 || ends_as_text) {
+    if met & VOWEL != 0 && 4 * changes <= len && (len >= SURE || step == 2 || ends_as_text) {
         visit(str::from_utf8(&word[..len]).expect("letters and digits are ASCII"));
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Class {
-    Small,
-    Capital,
-    Digit,
-    Underscore,
+const SMALL: u8 = 1;
+const CAPITAL: u8 = 2;
+const DIGIT: u8 = 4;
+const ANY: u8 = SMALL | CAPITAL | DIGIT;
+const VOWEL: u8 = 8;
+
+#[derive(Clone, Copy)]
+struct Character {
+    /// 0 for a byte that no word has.
+    class: u8,
+    /// The classes that can come next without counting as a change.
+    may_follow: u8,
 }
+
+/// By byte. A table spares the branches, which text would mispredict.
+static CHARACTERS: [Character; 256] = {
+    let (mut all, mut byte) = ([Character { class: 0, may_follow: 0 }; 256], 0_u8);
+    while byte.is_ascii() {
+        let (class, may_follow) = match byte {
+            b'a'..=b'z' => (SMALL, SMALL),
+            b'A'..=b'Z' => (CAPITAL, CAPITAL | SMALL),
+            b'0'..=b'9' => (DIGIT, DIGIT),
+            b'_' => (ANY, ANY),
+            _ => (0, 0),
+        };
+        let is_vowel = matches!(byte.to_ascii_lowercase(), b'a' | b'e' | b'i' | b'o' | b'u' | b'y');
+        all[byte as usize] = Character { class: if is_vowel { class | VOWEL } else { class }, may_follow };
+        byte += 1;
+    }
+    all
+};
