@@ -125,7 +125,7 @@ impl Fitted {
 
     /// From 0 to 1.
     fn say(&self, comparison: &Comparison) -> f32 {
-        (1.0 - self.few as f32 / comparison.familiar.max(1) as f32).max(0.0)
+        (1.0 - self.few as f32 / comparison.familiar.len().max(1) as f32).max(0.0)
     }
 
     fn logits(&self, set: &TokenSet) -> impl Iterator<Item = f32> {
@@ -152,7 +152,7 @@ impl Fitted {
         let comparison = weights.compare(index, set);
         match verdict {
             _ if self.say(&comparison) == 0.0 || family as usize >= index.families() => Vec::new(),
-            Verdict::Known => clues::shared(index, weights, set, family, comparison, most),
+            Verdict::Known => clues::shared(index, weights, family, comparison, most),
             Verdict::Unknown => {
                 let marks = &self.marks.get_or_init(|| clues::marks(index, weights))[family as usize];
                 [clues::lacking(index, marks, set, family, most), clues::new(index, set, most)].concat()
@@ -176,11 +176,14 @@ impl Model for Fitted {
         ))
     }
 
-    /// The distance is 1 less the similarity.
+    /// The distance is 1 less the similarity. A sample whose tokens had no say has no neighbours.
     fn nearest(&self, inputs: &Inputs, k: usize) -> Result<Option<Vec<Nearest>>> {
         let nearest = |set| {
-            let distances =
-                self.weights.compare(&self.index, set).similarities.into_iter().map(|it| f64::from(1.0 - it));
+            let comparison = self.weights.compare(&self.index, set);
+            if self.say(&comparison) == 0.0 {
+                return Nearest::new();
+            }
+            let distances = comparison.similarities.into_iter().map(|it| f64::from(1.0 - it));
             crate::nearest(self.places.iter().copied().zip(distances).collect(), k)
         };
         Ok(Some(token_sets(inputs)?.par_iter().map(nearest).collect()))

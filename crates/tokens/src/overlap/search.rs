@@ -21,8 +21,8 @@ pub(super) struct Weights {
 pub(super) struct Comparison {
     /// With each row, from 0 to 1.
     pub similarities: Vec<f32>,
-    /// How many of its tokens the index has.
-    pub familiar: usize,
+    /// The numbers of those of its tokens that the index has.
+    pub familiar: Vec<usize>,
     /// 1 over the sample's part of the divisor.
     factor: f32,
 }
@@ -46,16 +46,17 @@ impl Weights {
     }
 
     pub fn compare(&self, index: &Index, set: &TokenSet) -> Comparison {
-        let (mut shared, mut total, mut familiar) = (vec![0.0; self.row_factors.len()], 0.0, 0);
-        for number in set.iter().map(|token| index.number(token)) {
+        // In a loop of their own, the look-ups wait for memory at the same time.
+        let numbers: Vec<Option<usize>> = set.iter().map(|token| index.number(token)).collect();
+        let (mut shared, mut total) = (vec![0.0; self.row_factors.len()], 0.0);
+        for number in &numbers {
             let (weight, rows) = number.map_or((self.of_new, &[][..]), |it| (self.of(it), index.rows_with(it)));
             rows.iter().for_each(|&row| shared[row as usize] += weight);
             total += weight;
-            familiar += usize::from(number.is_some());
         }
         let own = factor(total, 1.0 - ROW_POWER);
         shared.iter_mut().zip(&self.row_factors).for_each(|(shared, row)| *shared = f32::min(1.0, *shared * row * own));
-        Comparison { similarities: shared, familiar, factor: own }
+        Comparison { similarities: shared, familiar: numbers.into_iter().flatten().collect(), factor: own }
     }
 
     /// Takes what one of the sample's tokens added out of its similarities.

@@ -58,6 +58,7 @@ fn a_sample_with_few_familiar_tokens_has_less_say_or_none() {
     assert_eq!(logits(&*wary, &two)[0], logits(&*whole, &two)[0] / 2.0);
     assert_eq!(logits(&*wary, &TokenSet::of_text("ant other")), [0.0; 2]);
     assert_eq!(said(&*wary, "ant other", Verdict::Known), [""; 0]);
+    assert_eq!(wary.nearest(&inputs([TokenSet::of_text("ant other")]), 1).unwrap().unwrap(), [[]]);
     assert!(novelty(&*whole, &TokenSet::default()) > novelty(&*whole, &TokenSet::of_text("all other")));
 }
 
@@ -68,6 +69,16 @@ fn clues_give_the_counts_in_the_family_and_elsewhere() {
     assert_eq!(said(&*model, "all ant nest other", Verdict::Known), shared);
     let apart = [r#"lacks "ant" (family 2 of 2)"#, r#"new "wasp""#, r#"new "wasp_sting""#];
     assert_eq!(said(&*model, "all a1b2 wasp wasp_sting", Verdict::Unknown), apart);
+}
+
+#[test]
+fn of_tokens_that_weigh_the_same_the_legible_ones_are_cited() {
+    let own = ["0xant", "nest", "rich 1.1", "rich 1.2", "rich 1.3"];
+    let model = fit(&Overlap::default(), vec![(0, TokenSet::new(own)), (1, TokenSet::of_text("bee"))]);
+    assert!(said(&*model, "0xant nest", Verdict::Known)[0].starts_with(r#"shares "nest""#));
+    let clues = model.explain(&inputs([TokenSet::default()]), &[(0, Verdict::Unknown)], 8).unwrap().unwrap().concat();
+    let lacked = ["nest", "0xant", "rich 1.1", "rich 1.2"].map(|token| format!("lacks {token:?} (family 1 of 1)"));
+    assert_eq!(Vec::from_iter(clues.iter().map(Clue::to_string)), lacked);
 }
 
 #[test]
