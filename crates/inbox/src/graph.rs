@@ -15,6 +15,8 @@ const STEPS: usize = 16;
 /// Clumping is read from so many neighbours of the rows above this rank.
 const CLUMP: usize = 5;
 const SUSPECT: f64 = 0.75;
+/// Drift is read from the rows below this rank, which are of known families unless nearly all rows are new.
+const FAMILIAR: f64 = 0.15;
 /// A family's crowding starts from that of all families, as if seen around one row.
 const PRIOR_PAIRS: f64 = (NEIGHBOURS * (NEIGHBOURS - 1)) as f64;
 /// Queries between two looks at whether the user has asked to stop.
@@ -35,13 +37,16 @@ pub(crate) struct Graph<'a> {
     expected: f64,
     /// The weight of a training row, by family.
     anchors: Vec<f64>,
-    /// How unevenly the pool fills the known families: the deviation of their log crowding. It grows with drift.
-    pub unevenness: f64,
 }
 
 /// Nearer neighbours count for more.
 fn weight(place: usize) -> f64 {
     ((place + 1) as f64).recip()
+}
+
+/// How many of some neighbours are of the pool.
+fn pooled(neighbours: &[Near]) -> usize {
+    neighbours.iter().filter(|near| matches!(near, Near::Pooled(_))).count()
 }
 
 impl<'a> Graph<'a> {
@@ -65,15 +70,13 @@ impl<'a> Graph<'a> {
         }
         let others = pool.rows.len() as f64 / pool.parts().count() as f64 - 1.0;
         let crowding = crowding(&neighbours, &pool.ranks, labels);
-        let mut logs: Vec<f64> = labels.iter().map(|&family| crowding[family as usize].ln()).collect();
-        let usual = quantile(&mut logs, 0.5).exp();
+        let usual = quantile(&mut Vec::from_iter(labels.iter().map(|&family| crowding[family as usize])), 0.5);
         Ok(Self {
             ranks: &pool.ranks,
             neighbours,
             expected: others / (others + labels.len() as f64),
             // A known family that merely came in greater numbers must not look new, so its training rows weigh more.
             anchors: crowding.iter().map(|own| (own / usual).max(1.0)).collect(),
-            unevenness: ndarray::aview1(&logs).std(0.0),
         })
     }
 
@@ -88,6 +91,21 @@ impl<'a> Graph<'a> {
             }
         }
         if variance > 0.0 { excess / variance.sqrt() } else { 0.0 }
+    }
+
+    /// How far the known families have moved. Around the pool's least novel rows, this is the log odds ratio that one
+    /// neighbour is of the pool, given that another is. It is near 0 where the pool is spread as the training rows are,
+    /// and grows when it fills some places and has left others.
+    pub fn drift(&self) -> f64 {
+        let (mut both, mut neither, mut mixed) = (1.0, 1.0, 1.0);
+        for (near, _) in self.neighbours.iter().zip(self.ranks).filter(|(_, rank)| **rank < FAMILIAR) {
+            let pooled = pooled(near) as f64;
+            let learned = near.len() as f64 - pooled;
+            both += pooled * (pooled - 1.0);
+            neither += learned * (learned - 1.0);
+            mixed += pooled * learned;
+        }
+        (both * neither / (mixed * mixed)).ln()
     }
 
     /// The mean of the pool's `values` where a walk from each row ends. A walk that meets a training row counts as 0.
@@ -115,7 +133,7 @@ impl<'a> Graph<'a> {
 fn crowding(neighbours: &[Vec<Near>], ranks: &[f64], labels: &[Family]) -> Vec<f64> {
     let mut pairs = vec![(0.0, 0.0); labels.iter().max().map_or(0, |&last| last as usize + 1)];
     for (near, rank) in neighbours.iter().zip(ranks) {
-        let pooled = near.iter().filter(|near| matches!(near, Near::Pooled(_))).count();
+        let pooled = pooled(near);
         for &one in near {
             if let Near::Learned(family) = one {
                 let (trust, (with_pool, with_learned)) = ((1.0 - rank).powi(2), &mut pairs[family as usize]);

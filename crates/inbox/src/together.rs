@@ -2,10 +2,10 @@
 //!
 //! With `own = -ln(1 - rank)` of a row's own novelty in the pool,
 //!
-//! `novelty = ln spread(own) + ½ ln spread(1) + ½ ln(contrast + 0.1) + trust · own`.
+//! `novelty = 0.3 · own + ln(spread(own) / spread(1)) + steady · (1.5 ln spread(1) + 0.75 ln(contrast + 0.1))`.
 //!
-//! The first term is high among rows that look novel, and the next two where the pool outnumbers the training rows.
-//! `trust` grows when the known families have drifted, since a new wave of one outnumbers its training rows too.
+//! The second term is high among rows that look novel, and the last where the pool outnumbers the training rows.
+//! `steady` falls from 1 to 0 as the known families drift, since a new wave of one outnumbers its training rows too.
 
 use kinless_core::{Context, Error, Family, Matrix, Result, Seed};
 use serde::{Deserialize, Serialize};
@@ -19,9 +19,9 @@ use crate::{Learned, Scored, p_values};
 pub const SMALLEST_INBOX: usize = 20;
 /// With less [`Graph::clumping`] there is nothing to gain, and a lone sample of a new family would only lose.
 const CLUMPED: f64 = 3.0;
-/// `trust` rises from the first pair's to the second's as [`Graph::unevenness`] does.
-const STEADY: (f64, f64) = (0.25, 0.1);
-const DRIFTED: (f64, f64) = (0.4, 5.0);
+/// `steady` is 1 up to the first [`Graph::drift`], and 0 from the second.
+const STEADY: f64 = 0.15;
+const DRIFTED: f64 = 0.35;
 
 /// How an inbox is judged.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,10 +101,10 @@ fn full(
     let novel = graph.spread(&pool.ranks.iter().map(|&rank| own(rank)).collect::<Vec<_>>());
     let apart = graph.spread(&vec![1.0; pool.rows.len()]);
     let votes = contrast(learned, labels, pool, seed, context)?;
-    let drift = ((graph.unevenness - STEADY.0) / (DRIFTED.0 - STEADY.0)).clamp(0.0, 1.0);
-    let trust = STEADY.1 + drift * (DRIFTED.1 - STEADY.1);
+    let steady = ((DRIFTED - graph.drift()) / (DRIFTED - STEADY)).clamp(0.0, 1.0);
     let score = |&(row, rank): &(usize, f64)| {
-        novel[row].ln() + 0.5 * (apart[row] * (votes[row] + 0.1)).ln() + trust * own(rank)
+        let outnumbering = 1.5 * apart[row].ln() + 0.75 * (votes[row] + 0.1).ln();
+        0.3 * own(rank) + (novel[row] / apart[row]).ln() + steady * outnumbering
     };
     Ok(Some(pool.given.iter().map(score).collect()))
 }

@@ -90,6 +90,21 @@ fn a_known_family_that_floods_the_inbox_is_still_accepted() {
 }
 
 #[test]
+fn new_waves_of_known_families_are_rejected_no_more_often_than_alone() {
+    let mut rejected = [0.0; 2];
+    for mut case in (0..10).map(|seed| Case::new(&[(0, 100), (1, 100), (3, 30)], seed)) {
+        // Family 1 has moved by a little more than its own width, and family 2 has died out.
+        let mut rows = case.inbox.0.array().into_owned();
+        rows.slice_mut(ndarray::s![100..200, 7]).mapv_inplace(|value| value + 1.5);
+        case.inbox.0 = rows.into();
+        for (sum, way) in rejected.iter_mut().zip([None, Some(Way::Full)]) {
+            *sum += case.rejected(way, Promise::Accept(0.95))[0] / 2000.0;
+        }
+    }
+    assert!(rejected[1] < rejected[0] + 0.02, "{rejected:?}");
+}
+
+#[test]
 fn the_single_row_verdicts_stand_where_there_is_nothing_to_gain() {
     let together = |inbox: &[(Family, usize)]| Case::new(inbox, 2).judge(Way::Full).unwrap().is_some();
     assert!(together(&[(3, SMALLEST_INBOX)]));
