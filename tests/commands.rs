@@ -35,7 +35,10 @@ fn names_stay_names() {
     let families = ["=1+1", "<script>alert(1)</script>", "a,\"b\" \u{1b}[2J", "unknown", "../семья"];
     let method = |name: &str| TREES.replace("'trees'", name);
     let methods = ["'../../up'", "'=SUM(A1)'", "\"<img src=x>\\u001b[2J\"", "'A/b'", "'a_B'"].map(method).concat();
-    let desk = Desk::new(&["[data]\npath = 'data.csv'\nclasses.unknown = 'unknown'\n[split]\nunknown = ['../семья']\n", &methods]);
+    let desk = Desk::new(&[
+        "[data]\npath = 'data.csv'\nclasses.unknown = 'unknown'\n[split]\nunknown = ['../семья']\n",
+        &methods,
+    ]);
     desk.write("data.csv", samples::table(&families));
     let run = desk.ok("run e.toml --out deep/er/out");
     let outside = below(&desk.path("deep")).into_iter().filter(|file| !file.starts_with(desk.path("deep/er/out")));

@@ -68,13 +68,16 @@ fn every_experiment_preset_and_snippet_loads() {
 fn every_link_leads_to_a_file_and_heading() {
     let anchors = |page: &PathBuf| -> Vec<String> {
         let anchor = |line: &str| {
-            let kept = line.trim_start_matches('#').trim().chars().filter(|&it| it.is_alphanumeric() || " -_".contains(it));
+            let kept =
+                line.trim_start_matches('#').trim().chars().filter(|&it| it.is_alphanumeric() || " -_".contains(it));
             kept.collect::<String>().to_lowercase().replace(' ', "-")
         };
         fs::read_to_string(page).unwrap().lines().filter(|line| line.starts_with('#')).map(anchor).collect()
     };
     let mut broken = Vec::new();
-    for page in files(&["docs", "demo"], "md").into_iter().chain(["README.md", "CHANGELOG.md"].map(|it| project().join(it))) {
+    for page in
+        files(&["docs", "demo"], "md").into_iter().chain(["README.md", "CHANGELOG.md"].map(|it| project().join(it)))
+    {
         let text = fs::read_to_string(&page).unwrap();
         let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
         for link in links.filter(|link| !link.starts_with("http")) {

@@ -9,7 +9,9 @@ fn follow(page: &str) -> Desk {
     let text = fs::read_to_string(project().join("docs").join(page)).unwrap();
     let step = |block: &str| match block.split_once('\n').unwrap() {
         ("sh", commands) => commands.to_owned(),
-        ("console", lines) => lines.lines().filter_map(|line| Some(format!("{}\n", line.strip_prefix("$ ")?))).collect(),
+        ("console", lines) => {
+            lines.lines().filter_map(|line| Some(format!("{}\n", line.strip_prefix("$ ")?))).collect()
+        }
         ("toml", file) => format!("cat > {} <<'END'\n{file}END\n", &file.lines().next().unwrap()[2..]),
         (language, _) => panic!("{page} has a block of {language}"),
     };
@@ -36,9 +38,8 @@ fn the_researchers_ends_in_a_papers_table() {
 fn the_analysts_ends_in_a_model_that_knows_the_new_family() {
     let desk = follow("tutorial-analyst.md");
     let before = desk.rows("findings.csv");
-    let known = |package: &str| {
-        before.iter().filter(|row| row["path"].contains(package) && row["verdict"] == "known").count()
-    };
+    let known =
+        |package: &str| before.iter().filter(|row| row["path"].contains(package) && row["verdict"] == "known").count();
     assert!(known("pygame") > 30 && known("statsmodels") < 3, "{before:?}");
     assert!(desk.files("labelled/statsmodels").len() > 18);
     assert_says(&desk.read("said.txt"), &["Import hash", "statsmodels,known"]);

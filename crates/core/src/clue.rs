@@ -65,7 +65,7 @@ impl Display for Clue {
                 write!(f, "column {column:?} is {} (family {})", short(*value), span(range))
             }
             Self::Spans { column, range } => write!(f, "column {column:?} is {}", span(range)),
-            Self::Score { name, added } => write!(f, "score {name} {added:+.1}"),
+            Self::Score { name, added } => write!(f, "score {added:+.1}: {name}"),
             Self::NotAProgram => f.write_str("not a program"),
             Self::OutOfRange => f.write_str("far outside all training ranges"),
             Self::Together(verdict) => write!(f, "{} in view of the whole batch", verdict.name()),

@@ -56,7 +56,11 @@ fn bad_files_are_reported_and_the_batch_goes_on() {
     let reasons =
         ["empty: is empty", "not a regular file", "limit of 1 GiB", "loop: is a link", "it is text", "self: "];
     assert_eq!(data.intake.failures.len(), reasons.len());
-    assert!(reasons.iter().all(|reason| data.intake.failures.iter().any(|it| it.contains(reason))), "{:?}", data.intake);
+    assert!(
+        reasons.iter().all(|reason| data.intake.failures.iter().any(|it| it.contains(reason))),
+        "{:?}",
+        data.intake
+    );
     refused(folder.load("set/a/fifo.csv", ""), &["not a regular file"]);
 }
 

@@ -18,6 +18,7 @@ use crate::thinned;
 pub(crate) struct Fusion {
     /// Each is a detector, or `{ detector = ..., member = 0, weight = 1 }`, where `member` picks one classifier of an
     /// ensemble, counting from 0. With `standardise = false` a part adds its weighted score as it is.
+    /// Its `name` is what explanations call it.
     parts: Vec<Choice>,
     /// The parts see about this many training rows at most, taken from the largest families first. It bounds the
     /// time and size of neighbour searches.
@@ -32,6 +33,7 @@ struct TermSettings {
     member: Option<usize>,
     weight: Option<f64>,
     standardise: Option<bool>,
+    name: Option<String>,
 }
 
 impl Default for Fusion {
@@ -64,6 +66,7 @@ struct Term {
     member: Option<usize>,
     weight: f64,
     standardise: bool,
+    name: String,
 }
 
 impl Term {
@@ -72,14 +75,16 @@ impl Term {
         let in_full = part.0.as_table().filter(|table| !table.contains_key("kind"));
         let mut term = match in_full {
             Some(table) => settings::read(table.clone())?,
-            None => TermSettings { detector: part.clone(), member: None, weight: None, standardise: None },
+            None => TermSettings { detector: part.clone(), member: None, weight: None, standardise: None, name: None },
         };
         let weight = *term.weight.get_or_insert(1.0);
         ensure((0.0..=1e6).contains(&weight), "weight", "from 0 to 1,000,000")?;
         let place = |error: Error| if in_full.is_some() { error.under("detector") } else { error };
         let detector = registry.build(&mut term.detector).map_err(place)?;
         part.0 = settings::write(&term)?.into();
-        Ok(Self { detector, member: term.member, weight, standardise: term.standardise != Some(false) })
+        let of_member = term.member.map(|member| format!(" of member {member}")).unwrap_or_default();
+        let name = term.name.unwrap_or_else(|| format!("{}{of_member}", detector.name));
+        Ok(Self { detector, member: term.member, weight, standardise: term.standardise != Some(false), name })
     }
 
     fn accepts(&self, classifier: &dyn Classifier) -> Result<()> {
@@ -225,11 +230,7 @@ impl AnyScorer for Fitted {
     }
 
     fn part_names(&self) -> Vec<String> {
-        let name = |FittedTerm { term, .. }: &FittedTerm| match term.member {
-            Some(member) => format!("{} of member {member}", term.detector.name),
-            None => term.detector.name.into(),
-        };
-        self.0.iter().map(name).collect()
+        self.0.iter().map(|fitted| fitted.term.name.clone()).collect()
     }
 
     fn added(&self, parts: ArrayView1<f64>) -> Vec<f64> {
