@@ -7,6 +7,7 @@ mod folding;
 mod ngrams;
 mod sample;
 mod scaler;
+mod signed_log;
 mod token_columns;
 mod viewer;
 mod views;

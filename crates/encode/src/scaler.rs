@@ -1,8 +1,11 @@
 //! Per-column scaling. Raw features span ten orders of magnitude, so most scalings start with a signed log.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut1, Zip};
+use ndarray::{Array1, Array2, ArrayView1, Zip};
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::signed_log::{signed_log, signed_logs};
 
 /// Standard scores are cut off here, so that one wild value cannot swamp a row.
 const STANDARD_LIMIT: f32 = 10.0;
@@ -11,6 +14,8 @@ const KNOTS: usize = 64;
 
 /// The rows that decide whether a column can take the logarithm.
 const PROBED_ROWS: usize = 1024;
+/// The fewest values that are worth a thread of their own.
+const TASK_VALUES: usize = 1 << 18;
 
 /// How each column is scaled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -60,7 +65,7 @@ impl Scaler {
             Scaling::Standard | Scaling::Unit => {
                 let unlogged: Vec<usize> = (0..width).filter(|&it| raw && log_blurs(values.column(it))).collect();
                 if raw {
-                    values.rows_mut().into_iter().for_each(|row| take_logs(row, &unlogged));
+                    each_row(values, |row| take_logs(row, &unlogged));
                 }
                 let (line, limits) =
                     if scaling == Scaling::Unit { (range(values), (0.0, 1.0)) } else { (moments(values), standard) };
@@ -80,30 +85,30 @@ impl Scaler {
     }
 
     pub(crate) fn apply(&self, values: &mut Array2<f32>) {
-        for mut row in values.rows_mut() {
-            match self {
-                Self::Linear { log, shift, factor, limits: (low, high), unlogged } => {
-                    if *log {
-                        take_logs(row.view_mut(), unlogged);
-                    }
-                    Zip::from(row)
-                        .and(shift)
-                        .and(factor)
-                        .for_each(|x, shift, factor| *x = ((*x - shift) * factor).max(*low).min(*high));
+        each_row(values, |row| match self {
+            Self::Linear { log, shift, factor, limits: (low, high), unlogged } => {
+                if *log {
+                    take_logs(row, unlogged);
                 }
-                Self::Rank(columns) => row.iter_mut().zip(columns).for_each(|(x, knots)| *x = rank(knots, *x)),
+                Zip::from(row)
+                    .and(shift)
+                    .and(factor)
+                    .for_each(|x, shift, factor| *x = ((*x - shift) * factor).max(*low).min(*high));
             }
-        }
+            Self::Rank(columns) => row.iter_mut().zip(columns).for_each(|(x, knots)| *x = rank(knots, *x)),
+        });
     }
 }
 
-fn signed_log(value: f32) -> f32 {
-    if value == 0.0 { 0.0 } else { value.abs().ln_1p().copysign(value) }
+fn each_row(values: &mut Array2<f32>, work: impl Fn(&mut [f32]) + Sync) {
+    let width = values.ncols().max(1);
+    let rows = values.as_slice_mut().expect("unscaled values are row-major").par_chunks_mut(width);
+    rows.with_min_len(TASK_VALUES.div_ceil(width)).for_each(&work);
 }
 
-fn take_logs(mut row: ArrayViewMut1<f32>, unlogged: &[usize]) {
+fn take_logs(row: &mut [f32], unlogged: &[usize]) {
     let kept: Vec<f32> = unlogged.iter().map(|&column| row[column]).collect();
-    row.mapv_inplace(signed_log);
+    signed_logs(row);
     unlogged.iter().zip(kept).for_each(|(&column, value)| row[column] = value);
 }
 
