@@ -32,7 +32,7 @@ def peer(draw: open_set_rows.Draw) -> dict[str, float]:
     start = time.perf_counter()
     model.fit(draw.train, draw.labels)
     fitted = time.perf_counter()
-    return figures(draw, model.predict_proba(draw.scored), fitted - start, time.perf_counter() - fitted)
+    return figures(draw, np.asarray(model.predict_proba(draw.scored)), fitted - start, time.perf_counter() - fitted)
 
 
 def ours(draw: open_set_rows.Draw, example: str) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*};
 use kinless_core::packed::Floats;
 use kinless_core::{Family, Seed};
 use ndarray::{Array2, ArrayView2, Axis, s};
@@ -39,11 +40,27 @@ impl Bins {
 
     /// The bins of `values`, as `[columns, rows]`.
     pub fn columns(&self, values: ArrayView2<f32>) -> Array2<u8> {
-        let bin = |(column, row): (usize, usize)| {
-            let value = values[[row, column]];
-            self.0[column].0.partition_point(|&edge| edge < value) as u8
-        };
-        Array2::from_shape_fn((values.ncols(), values.nrows()), bin)
+        dispatch!(Level::new(), simd => self.count_edges(simd, values))
+    }
+
+    /// Comparing 16 rows with every edge is quicker than a search for each.
+    #[inline(always)]
+    fn count_edges<S: Simd>(&self, simd: S, values: ArrayView2<f32>) -> Array2<u8> {
+        let mut bins = Array2::zeros(values.t().dim());
+        let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
+        for (rows, mut bins) in values.axis_chunks_iter(Axis(0), 16).zip(bins.axis_chunks_iter_mut(Axis(1), 16)) {
+            for ((column, bins), edges) in rows.columns().into_iter().zip(bins.rows_mut()).zip(&self.0) {
+                let mut lanes = [0.0; 16];
+                (0..column.len()).for_each(|row| lanes[row] = column[row]);
+                let (lanes, mut below) = (f32x16::load_array_ref(simd, &lanes), zero);
+                for &edge in &edges.0 {
+                    below += lanes.simd_gt(edge).select(one, zero);
+                }
+                let (bins, below): (_, i32x16<S>) = (bins.into_slice().expect("they are row-major"), below.to_int());
+                bins.iter_mut().zip(below.as_slice()).for_each(|(bin, &below)| *bin = below as u8);
+            }
+        }
+        bins
     }
 }
 
@@ -115,6 +132,13 @@ impl Binned {
     pub fn rows_of(&self, family: Family) -> Range<usize> {
         self.labels.partition_point(|&it| it < family)..self.labels.partition_point(|&it| it <= family)
     }
+}
+
+#[test]
+fn a_bin_is_the_number_of_edges_below_the_value() {
+    let bins = Bins(vec![Floats(vec![2.0, 16.5]), Floats(Vec::new())]);
+    let columns = bins.columns(Array2::from_shape_fn((19, 2), |(row, _)| row as f32).view());
+    assert_eq!(Vec::from_iter(columns), [vec![0; 3], vec![1; 14], vec![2; 2], vec![0; 19]].concat());
 }
 
 #[test]

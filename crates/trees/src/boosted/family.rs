@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
-use kinless_core::{Context, Family, Result, Rng, Seed};
+use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*};
+use kinless_core::{Context, Family, Result, Seed};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::BoostedTrees;
 use super::bins::Binned;
 use super::histogram::{Drawn, Grower};
-use super::trees::{ByLeaf, Trees, descend};
+use super::trees::{Trees, descend, update};
 
 /// Rows that every tree draws, however small its family.
 const LEAST_SAMPLE: f32 = 256.0;
@@ -18,8 +18,9 @@ const LEAST_SAMPLE: f32 = 256.0;
 const LONGEST_STEP: f32 = 4.0;
 /// Odds stay within this factor of even, far from both ends of f32.
 const LONGEST_ODDS: f32 = 1e15;
-/// Sums are split in this many, so that one addition need not wait for the last.
-const LANES: usize = 8;
+/// A chance of 1, in fixed point.
+const CERTAIN: i32 = 1 << 24;
+const LANES: usize = 16;
 
 pub(super) fn boost(
     settings: &BoostedTrees,
@@ -31,18 +32,24 @@ pub(super) fn boost(
     let mut fit = Fit::new(rows.rows_of(family), rows.by_row.nrows());
     let prior = fit.odds[0].ln();
     let sample = LEAST_SAMPLE + settings.sample * fit.own.len() as f32;
-    let (mut rng, mut grower) = (seed.rng(), Grower::default());
+    let (mut rng, mut grower) = (seed.rng(), Grower::new(settings.leaves.min(4 + fit.own.len() / 8), settings.l2));
     let (mut columns, mut leaves) = (rows.columns_for(family), vec![0; fit.odds.len()]);
     let count = (settings.features * columns.len() as f64).ceil() as usize;
     let mut trees = Vec::new();
     for _ in 0..settings.rounds {
         context.proceed()?;
-        let drawn = fit.draw(sample, &mut rng);
-        let splits = grower.tree(settings, rows, columns.partial_shuffle(&mut rng, count).0, &drawn);
+        let start = rng.random_range(0..CERTAIN);
+        let drawn = dispatch!(Level::new(), simd => fit.draw(simd, sample, start));
+        let splits = grower.tree(rows, columns.partial_shuffle(&mut rng, count).0, &drawn);
         descend(&splits, rows.by_column.view(), &mut leaves);
-        let step =
-            |[gradient, curvature]: [f32; 2]| (gradient / (curvature + settings.l2)).clamp(-LONGEST_STEP, LONGEST_STEP);
-        let values: Vec<f32> = fit.sums(&leaves, splits.len() + 1).map(|sums| settings.rate * step(sums)).collect();
+        let mut sums = vec![[0.0; 2]; splits.len() + 1];
+        for Drawn { row, sums: [gradient, curvature] } in drawn {
+            let sums = &mut sums[usize::from(leaves[row as usize])];
+            *sums = [sums[0] + gradient, sums[1] + curvature];
+        }
+        let step = |[gradient, curvature]: [f32; 2]| gradient / (curvature + settings.l2);
+        let values: Vec<f32> =
+            sums.into_iter().map(|sums| settings.rate * step(sums).clamp(-LONGEST_STEP, LONGEST_STEP)).collect();
         fit.advance(&leaves, &values);
         trees.push((splits, values));
     }
@@ -55,85 +62,72 @@ struct Fit {
     own: Range<usize>,
     /// Of being of the family. Odds are multiplied where log-odds would be added, so a row needs no exponential.
     odds: Vec<f32>,
-    /// The label less the probability: the negative gradient of the loss.
-    residuals: Vec<f32>,
-}
-
-/// The negative gradient and the curvature of a row's loss.
-#[inline(always)]
-fn derivatives(residual: f32) -> [f32; 2] {
-    [residual, residual.abs() * (1.0 - residual.abs())]
+    /// The probability of the wrong answer, which is the size of the loss's gradient. Padded with zeros.
+    errors: Vec<[f32; LANES]>,
 }
 
 impl Fit {
     fn new(own: Range<usize>, rows: usize) -> Self {
         let odds = (own.len() as f32 + 0.5) / ((rows - own.len()) as f32 + 0.5);
-        Self { own, odds: vec![odds; rows], residuals: vec![0.0; rows] }
+        Self { own, odds: vec![odds; rows], errors: vec![[0.0; LANES]; rows.div_ceil(LANES)] }
     }
 
-    /// Renews the residuals, and returns the sum of their sizes.
+    /// At most about `count` rows, each with a chance in proportion to its error, and weighted to make up for it.
+    ///
+    /// The chances are laid end to end from `start`, and a row is drawn if its stretch covers a whole number.
     #[inline(always)]
-    fn renew(&mut self) -> f32 {
-        for (residual, odds) in self.residuals.iter_mut().zip(&self.odds) {
-            *residual = -odds / (1.0 + odds);
+    fn draw<S: Simd>(&mut self, simd: S, count: f32, start: i32) -> Vec<Drawn> {
+        let errors = self.errors.as_flattened_mut();
+        for (error, odds) in errors.iter_mut().zip(&self.odds) {
+            *error = odds / (1.0 + odds);
         }
-        for (residual, odds) in self.residuals[self.own.clone()].iter_mut().zip(&self.odds[self.own.clone()]) {
-            *residual = 1.0 / (1.0 + odds);
+        for (error, odds) in errors[self.own.clone()].iter_mut().zip(&self.odds[self.own.clone()]) {
+            *error = 1.0 / (1.0 + odds);
         }
-        let (chunks, rest) = self.residuals.as_chunks::<LANES>();
-        let mut sums = [0.0; LANES];
-        for chunk in chunks {
-            sums = std::array::from_fn(|lane| sums[lane] + chunk[lane].abs());
+        let mut sums = f32x16::splat(simd, 0.0);
+        for errors in &self.errors {
+            sums += f32x16::load_array_ref(simd, errors);
         }
-        sums.iter().chain(rest).map(|it| it.abs()).sum()
-    }
-
-    /// At most about `count` rows, each with a chance in proportion to its residual, and weighted to make up for it.
-    fn draw(&mut self, count: f32, rng: &mut Rng) -> Vec<Drawn> {
-        // Chances are laid end to end in fixed point, and a row is drawn if it covers a whole number.
-        const ONE: i32 = 1 << 24;
-        let scale = count / dispatch!(Level::new(), _simd => self.renew());
-        let chance = |residual: f32| (residual.abs() * scale).min(1.0);
-        let (mut drawn, mut total) = (Vec::new(), rng.random_range(0..ONE));
-        for (row, &residual) in (0..).zip(&self.residuals) {
-            total += (chance(residual) * ONE as f32) as i32;
-            if total >= ONE {
-                total -= ONE;
-                drawn.push(Drawn { row, sums: derivatives(residual).map(|it| it / chance(residual)) });
+        let scale = count * CERTAIN as f32 / sums.as_slice().iter().sum::<f32>();
+        let (mut drawn, mut total) = (Vec::new(), start);
+        for (first, errors) in (0..).step_by(LANES).zip(&self.errors) {
+            let chances: i32x16<S> = (f32x16::load_array_ref(simd, errors) * scale).min(CERTAIN as f32).to_int();
+            let together = chances.reduce_sum();
+            if total + together < CERTAIN {
+                total += together;
+                continue;
+            }
+            for ((row, &chance), &error) in (first..).zip(chances.as_slice()).zip(errors) {
+                total += chance;
+                if total >= CERTAIN {
+                    total -= CERTAIN;
+                    let size = error * CERTAIN as f32 / chance as f32;
+                    let gradient = if self.own.contains(&row) { size } else { -size };
+                    drawn.push(Drawn { row: row as u32, sums: [gradient, size * (1.0 - error)] });
+                }
             }
         }
         drawn
     }
 
-    /// The derivatives' sums over all rows in each of the first `count` leaves.
-    fn sums(&self, leaves: &[u8], count: usize) -> impl Iterator<Item = [f32; 2]> {
-        let add = |a: [f32; 2], b: [f32; 2]| [a[0] + b[0], a[1] + b[1]];
-        let mut sums: ByLeaf<[[f32; 2]; LANES]> = [[[0.0; 2]; LANES]; 256];
-        for (row, (&leaf, &residual)) in leaves.iter().zip(&self.residuals).enumerate() {
-            let sum = &mut sums[usize::from(leaf)][row % LANES];
-            *sum = add(*sum, derivatives(residual));
-        }
-        (0..count).map(move |leaf| sums[leaf].into_iter().fold([0.0; 2], add))
-    }
-
     /// Adds the value of each row's leaf to its log-odds.
     fn advance(&mut self, leaves: &[u8], values: &[f32]) {
-        let mut factors: ByLeaf<f32> = [1.0; 256];
-        factors.iter_mut().zip(values).for_each(|(factor, value)| *factor = value.exp());
-        for (odds, &leaf) in self.odds.iter_mut().zip(leaves) {
-            *odds = (*odds * factors[usize::from(leaf)]).clamp(1.0 / LONGEST_ODDS, LONGEST_ODDS);
-        }
+        let factors = Vec::from_iter(values.iter().map(|value| value.exp()));
+        update(&mut self.odds, leaves, &factors, |odds, factor| {
+            (odds * factor).clamp(1.0 / LONGEST_ODDS, LONGEST_ODDS)
+        });
     }
 }
 
 #[test]
 fn a_draw_keeps_the_sums_of_the_derivatives() {
-    let mut fit = Fit::new(100..120, 10_000);
+    let mut fit = Fit::new(100..120, 10_001);
     fit.odds.iter_mut().enumerate().for_each(|(row, odds)| *odds *= 1.0 + (row % 7) as f32);
-    let drawn = fit.draw(500.0, &mut Seed(0).rng());
+    let drawn = dispatch!(Level::new(), simd => fit.draw(simd, 500.0, 12_345));
     assert!(drawn.len() <= 500 && drawn.iter().filter(|it| (100..120).contains(&it.row)).count() == 20);
-    let exact = fit.sums(&[0; 10_000], 1).next().unwrap();
-    for part in 0..2 {
-        assert!((drawn.iter().map(|it| it.sums[part]).sum::<f32>() / exact[part] - 1.0).abs() < 0.01);
+    let probabilities = || fit.odds.iter().map(|odds| odds / (1.0 + odds));
+    let exact = [20.0 - probabilities().sum::<f32>(), probabilities().map(|p| p * (1.0 - p)).sum()];
+    for (part, exact) in exact.into_iter().enumerate() {
+        assert!((drawn.iter().map(|it| it.sums[part]).sum::<f32>() / exact - 1.0).abs() < 0.01);
     }
 }

@@ -5,7 +5,6 @@
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 
-use super::BoostedTrees;
 use super::bins::Binned;
 use super::trees::Split;
 
@@ -28,7 +27,7 @@ struct Bin([f32; 2 * LANES]);
 struct Leaf {
     /// Places in the sample.
     members: Vec<u32>,
-    /// The bins of one bundle after another.
+    /// The bins of one bundle after another, and then room that is never read.
     histogram: Vec<Bin>,
     best: Cut,
 }
@@ -44,6 +43,9 @@ struct Cut {
 /// Scratch space that serves one tree after another.
 #[derive(Default)]
 pub(super) struct Grower {
+    /// The most in a tree.
+    leaves: usize,
+    l2: f32,
     /// The sample's bins, as `[bundles, rows]`.
     lines: Vec<[u8; LANES]>,
     /// Each bundle's number of bins.
@@ -52,22 +54,20 @@ pub(super) struct Grower {
 }
 
 impl Grower {
+    pub fn new(leaves: usize, l2: f32) -> Self {
+        Self { leaves, l2, ..Self::default() }
+    }
+
     /// `columns` are those that it may cut, each with its number of bins.
-    pub fn tree(
-        &mut self,
-        settings: &BoostedTrees,
-        rows: &Binned,
-        columns: &mut [(usize, usize)],
-        sample: &[Drawn],
-    ) -> Vec<Split> {
+    pub fn tree(&mut self, rows: &Binned, columns: &mut [(usize, usize)], sample: &[Drawn]) -> Vec<Split> {
         if sample.is_empty() {
             return Vec::new();
         }
         self.gather(rows, columns, sample);
         let mut leaves = vec![self.leaf((0..sample.len() as u32).collect(), sample)];
-        self.scan(&mut leaves[0], sample, settings.l2);
+        self.scan(&mut leaves[0], sample);
         let mut splits = Vec::new();
-        while leaves.len() < settings.leaves {
+        while leaves.len() < self.leaves {
             let best = (0..leaves.len()).max_by(|&a, &b| leaves[a].best.gain.total_cmp(&leaves[b].best.gain));
             let Some(index) = best.filter(|&index| leaves[index].best.gain > LEAST_GAIN) else { break };
             let (parent, Cut { place, bin, .. }) = (leaves[index].members.clone(), leaves[index].best);
@@ -81,7 +81,7 @@ impl Grower {
                 continue;
             }
             splits.push(Split { leaf: index as u8, column: columns[place].0 as u32, bin });
-            if splits.len() + 1 == settings.leaves {
+            if splits.len() + 1 == self.leaves {
                 break;
             }
             // The larger side's histogram is what the smaller one's leaves of their parent's.
@@ -89,12 +89,13 @@ impl Grower {
             let (smaller, larger) = if left_is_smaller { (left, right) } else { (right, left) };
             let mut new = self.leaf(smaller, sample);
             old.members = larger;
-            dispatch!(Level::new(), _simd => subtract(&mut old.histogram, &new.histogram));
+            let used: usize = self.sizes.iter().sum();
+            dispatch!(Level::new(), _simd => subtract(&mut old.histogram[..used], &new.histogram));
             if left_is_smaller {
                 std::mem::swap(old, &mut new);
             }
-            self.scan(old, sample, settings.l2);
-            self.scan(&mut new, sample, settings.l2);
+            self.scan(old, sample);
+            self.scan(&mut new, sample);
             leaves.push(new);
         }
         self.spare.extend(leaves.into_iter().map(|leaf| leaf.histogram));
@@ -119,10 +120,10 @@ impl Grower {
 
     fn leaf(&mut self, members: Vec<u32>, sample: &[Drawn]) -> Leaf {
         let mut histogram = self.spare.pop().unwrap_or_default();
-        histogram.clear();
         // Room for 256 bins from any bundle's start spares a check on every addition.
         let used: usize = self.sizes.iter().sum();
         histogram.resize(used + 256, Bin::default());
+        histogram[..used].fill(Bin::default());
         let mut start = 0;
         for (lines, size) in self.lines.chunks_exact(sample.len()).zip(&self.sizes) {
             let bins: &mut [Bin; 256] = histogram[start..].first_chunk_mut().expect("room was left");
@@ -135,14 +136,21 @@ impl Grower {
             }
             start += size;
         }
-        histogram.truncate(used);
         Leaf { members, histogram, best: Cut::default() }
     }
 
-    fn scan(&self, leaf: &mut Leaf, sample: &[Drawn], l2: f32) {
-        let total = |part: usize| leaf.members.iter().map(|&it| f64::from(sample[it as usize].sums[part])).sum::<f64>();
-        let sums = [total(0) as f32, total(1) as f32];
-        leaf.best = dispatch!(Level::new(), simd => best_cut(simd, &leaf.histogram, &self.sizes, sums, l2));
+    /// Finds the leaf's best cut. One whose rows are all of the family, or none, is left whole.
+    fn scan(&self, leaf: &mut Leaf, sample: &[Drawn]) {
+        let (mut sums, mut own) = ([0.0; 2], 0);
+        for [gradient, curvature] in leaf.members.iter().map(|&member| sample[member as usize].sums) {
+            sums = [sums[0] + f64::from(gradient), sums[1] + f64::from(curvature)];
+            own += usize::from(gradient > 0.0);
+        }
+        let sums = sums.map(|sum| sum as f32);
+        leaf.best = match (1..leaf.members.len()).contains(&own) {
+            true => dispatch!(Level::new(), simd => best_cut(simd, &leaf.histogram, &self.sizes, sums, self.l2)),
+            false => Cut::default(),
+        };
     }
 }
 

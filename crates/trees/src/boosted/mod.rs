@@ -3,7 +3,7 @@
 //! Each family has trees of its own, which tell it from all the others under the logistic loss. Its logit is their
 //! sum: the log-odds that a sample belongs to it. So a sample can be unlike every family, which `max-logit` reads.
 //!
-//! A tree looks for its cuts in a sample of the rows, each drawn in proportion to its gradient (Ibragimov and Gusev
+//! A tree is fitted on a sample of the rows, each drawn in proportion to its gradient (Ibragimov and Gusev
 //! 2019). The sample grows with the family's size, so a round costs about the same however many families share the rows.
 
 mod bins;
@@ -34,13 +34,13 @@ pub(crate) struct BoostedTrees {
     rounds: usize,
     /// The learning rate, which scales each tree's values. Above 0 and at most 1.
     rate: f32,
-    /// The most leaves in a tree, from 2 to 256.
+    /// The most leaves in a tree, from 2 to 256. A family of `n` rows gets at most `4 + n / 8`.
     leaves: usize,
     /// The share of the columns that each tree may cut. Of more than 2,048, a family uses those that set it apart most.
     features: f64,
     /// The most ranges that a column's values are sorted into, from 2 to 256. Cuts fall between them.
     bins: usize,
-    /// Rows that a tree looks for its cuts in, for each row of its family. 256 more are always drawn.
+    /// Rows that a tree is fitted on, for each row of its family. 256 more are always drawn.
     sample: f32,
     /// The L2 penalty on the leaves' values.
     l2: f32,

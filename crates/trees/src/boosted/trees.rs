@@ -3,9 +3,9 @@
 //! A tree is the list of its splits, in the order in which they were made. Every row starts in leaf 0, and the
 //! `n`-th split moves some rows of one leaf to the new leaf `n`. That is one pass over a column of bytes, with no branch.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, prelude::*, u8x16};
 use kinless_core::packed;
-use ndarray::{Array1, ArrayView2, s};
+use ndarray::{Array1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 /// Rows of `leaf` whose bin in `column` is above `bin` move to a new leaf.
@@ -15,9 +15,6 @@ pub(super) struct Split {
     pub column: u32,
     pub bin: u8,
 }
-
-/// A value for each leaf. No leaf's number can fall outside it.
-pub(super) type ByLeaf<T> = [T; 256];
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Trees {
@@ -62,15 +59,11 @@ impl Trees {
     pub fn log_odds(&self, bins: ArrayView2<u8>) -> Vec<f32> {
         let (mut sums, mut leaves) = (vec![self.prior; bins.ncols()], vec![0; bins.ncols()]);
         let splits = self.columns.iter().zip(&self.cuts).map(|(&column, &[leaf, bin])| Split { leaf, column, bin });
-        let (splits, mut table): (Vec<Split>, ByLeaf<f32>) = (splits.collect(), [0.0; 256]);
+        let (splits, values) = (Vec::from_iter(splits), self.values.as_slice().expect("they are contiguous"));
         let mut first = 0;
         for (tree, size) in self.sizes.iter().map(|&size| usize::from(size)).enumerate() {
             descend(&splits[first..first + size], bins, &mut leaves);
-            table
-                .iter_mut()
-                .zip(self.values.slice(s![first + tree..=first + tree + size]))
-                .for_each(|it| *it.0 = *it.1);
-            sums.iter_mut().zip(&leaves).for_each(|(sum, &leaf)| *sum += table[usize::from(leaf)]);
+            update(&mut sums, &leaves, &values[first + tree..=first + tree + size], |sum, value| sum + value);
             first += size;
         }
         sums
@@ -91,6 +84,54 @@ fn descend_with_vectors(splits: &[Split], bins: &[u8], rows: usize, leaves: &mut
             // A leaf's number is below every later one's, and a maximum is a store that cannot become a branch.
             *leaf = (*leaf).max(if (*leaf == split.leaf) & (bin > split.bin) { new } else { 0 });
         }
+    }
+}
+
+/// Joins each of `rows` with the one of `values` that its leaf numbers.
+pub(super) fn update(rows: &mut [f32], leaves: &[u8], values: &[f32], join: impl Fn(f32, f32) -> f32) {
+    dispatch!(Level::new(), simd => update_with_vectors(simd, rows, leaves, values, join));
+}
+
+/// Each of the four bytes of 16 values fits a vector, in which one shuffle looks up 16 rows.
+#[inline(always)]
+fn update_with_vectors<S: Simd>(
+    simd: S,
+    rows: &mut [f32],
+    leaves: &[u8],
+    values: &[f32],
+    join: impl Fn(f32, f32) -> f32,
+) {
+    let mut done = 0;
+    if values.len() <= 16 {
+        let mut planes = [[0; 16]; 4];
+        for (leaf, value) in values.iter().enumerate() {
+            planes.iter_mut().zip(value.to_le_bytes()).for_each(|(plane, byte)| plane[leaf] = byte);
+        }
+        for (rows, leaves) in rows.as_chunks_mut::<16>().0.iter_mut().zip(leaves.as_chunks::<16>().0) {
+            let (leaves, mut bytes) = (u8x16::load_array_ref(simd, leaves), [0; 64]);
+            let mut found = [leaves; 4];
+            for (found, plane) in found.iter_mut().zip(&planes) {
+                *found = u8x16::load_array_ref(simd, plane).swizzle_dyn(leaves);
+            }
+            simd.store_four_interleaved_u8x16(found, &mut bytes);
+            for (row, &bytes) in rows.iter_mut().zip(bytes.as_chunks().0) {
+                *row = join(*row, f32::from_le_bytes(bytes));
+            }
+            done += 16;
+        }
+    }
+    for (row, &leaf) in rows[done..].iter_mut().zip(&leaves[done..]) {
+        *row = join(*row, values[usize::from(leaf)]);
+    }
+}
+
+#[test]
+fn vectors_look_up_the_same_values_as_single_rows() {
+    for count in [1, 16, 17] {
+        let values = Vec::from_iter((0..count).map(|leaf| f32::from(leaf).sin()));
+        let (leaves, mut rows) = (Vec::from_iter((0..35).map(|row| row * 7 % count)), vec![2.0; 35]);
+        update(&mut rows, &leaves, &values, |row, value| row * value);
+        assert_eq!(rows, Vec::from_iter(leaves.iter().map(|&leaf| 2.0 * values[usize::from(leaf)])));
     }
 }
 
