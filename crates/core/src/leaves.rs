@@ -1,7 +1,6 @@
 //! The rows that share the most leaves with a sample, found without looking at the others.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 use ndarray::{Array1, ArrayView1, ArrayView2};
 use rayon::prelude::*;
@@ -9,52 +8,108 @@ use serde::{Deserialize, Serialize};
 
 use crate::Family;
 
+/// Rows that a search passes over together.
+const GROUP: usize = 8;
+
 /// A search among a forest's training rows. It keeps its scratch space from one sample to the next.
 pub struct LeafSearch<'a> {
     trees: &'a [RowsByLeaf],
     /// By row: how many more leaves it shares with the sample than the row before it does.
-    steps: Vec<i32>,
-    /// One bit for each step that was written.
-    touched: Vec<u64>,
+    steps: Vec<[i32; GROUP]>,
+    /// A 1 for each group of steps that was written. Unlike a bit, it is set without reading its neighbours.
+    touched: Vec<[u8; 8]>,
     spans: Vec<&'a [[u32; 2]]>,
+    most_runs: usize,
 }
 
 impl<'a> LeafSearch<'a> {
     /// A search among `rows` rows, which are all that `trees` name.
     pub fn new(trees: &'a [RowsByLeaf], rows: usize) -> Self {
-        Self { trees, steps: vec![0; rows + 1], touched: vec![0; rows / 64 + 1], spans: Vec::new() }
+        let groups = rows / GROUP + 1;
+        Self {
+            trees,
+            steps: vec![[0; GROUP]; groups],
+            touched: vec![[0; 8]; groups.div_ceil(8)],
+            spans: Vec::new(),
+            most_runs: usize::MAX,
+        }
+    }
+
+    /// Counts only a sample's smallest leaves, until they hold this many runs of rows. That bounds the time of a
+    /// search, and large leaves say the least about which row is closest.
+    pub fn within(self, most_runs: usize) -> Self {
+        Self { most_runs, ..self }
     }
 
     /// Up to `k` rows that share a leaf with a sample, each with how many it shares: the most first, then the earliest.
     pub fn closest(&mut self, leaves: ArrayView1<u32>, k: usize) -> Vec<(u32, u32)> {
-        let Self { trees, steps, touched, spans } = self;
+        let Self { trees, steps, touched, spans, most_runs } = self;
         // Finding all spans first lets the processor overlap their memory reads.
         spans.clear();
         spans.extend(trees.iter().zip(leaves).map(|(tree, &leaf)| tree.runs_of(leaf as usize)));
-        for &[start, end] in spans.iter().copied().flatten() {
-            for (row, step) in [(start as usize, 1), (end as usize, -1)] {
-                steps[row] += step;
-                touched[row / 64] |= 1 << (row % 64);
+        let mut runs: usize = spans.iter().map(|span| span.len()).sum();
+        if runs > *most_runs {
+            spans.sort_by_key(|span| span.len());
+            while let Some(largest) = spans.pop_if(|largest| runs - largest.len() >= *most_runs) {
+                runs -= largest.len();
             }
         }
-        let mut best = BinaryHeap::with_capacity(k + 1);
-        let (mut shared, mut from, mut to_beat) = (0, 0, 0);
-        for (word, bits) in touched.iter_mut().enumerate() {
-            while *bits != 0 {
-                let to = word * 64 + bits.trailing_zeros() as usize;
-                *bits &= *bits - 1;
-                while shared > to_beat && from < to {
-                    best.push((Reverse(shared), from as u32));
+        let (flat, marks) = (steps.as_flattened_mut(), touched.as_flattened_mut());
+        for span in spans.iter() {
+            for &[start, end] in *span {
+                let (start, end) = (start as usize, end as usize);
+                flat[start] += 1;
+                flat[end] -= 1;
+                (marks[start / GROUP], marks[end / GROUP]) = (1, 1);
+            }
+        }
+        let mut best = Best { rows: Vec::new(), k, to_beat: 0 };
+        let (mut shared, mut from) = (0, 0);
+        for (word, marks) in touched.iter_mut().enumerate() {
+            let mut bits = u64::from_le_bytes(std::mem::take(marks));
+            while bits != 0 {
+                let group = 8 * word + bits.trailing_zeros() as usize / 8;
+                bits &= bits - 1;
+                // The rows since the last step all share as many.
+                while shared > best.to_beat && from < group * GROUP {
+                    best.offer(from, shared);
                     from += 1;
-                    if best.len() > k {
-                        best.pop();
-                    }
-                    to_beat = best.peek().filter(|_| best.len() == k).map_or(0, |worst| worst.0.0);
                 }
-                (shared, from) = (shared + std::mem::take(&mut steps[to]), to);
+                for (row, step) in (group * GROUP..).zip(std::mem::take(&mut steps[group])) {
+                    shared += step;
+                    if shared > best.to_beat {
+                        best.offer(row, shared);
+                    }
+                }
+                from = (group + 1) * GROUP;
             }
         }
-        best.into_sorted_vec().into_iter().map(|(Reverse(shared), row)| (row, shared as u32)).collect()
+        best.trim();
+        best.rows.sort_unstable();
+        best.rows.into_iter().map(|(Reverse(shared), row)| (row, shared as u32)).collect()
+    }
+}
+
+/// The `k` rows that share the most so far, and some that shared the most before them.
+struct Best {
+    rows: Vec<(Reverse<i32>, u32)>,
+    k: usize,
+    to_beat: i32,
+}
+
+impl Best {
+    fn offer(&mut self, row: usize, shared: i32) {
+        self.rows.push((Reverse(shared), row as u32));
+        if self.rows.len() / 2 > self.k {
+            self.trim();
+        }
+    }
+
+    fn trim(&mut self) {
+        if self.rows.len() > self.k {
+            self.to_beat = self.rows.select_nth_unstable(self.k).1.0.0;
+            self.rows.truncate(self.k);
+        }
     }
 }
 
@@ -113,6 +168,14 @@ impl RowsByLeaf {
             || self.runs.as_slice()?.get(*self.starts.get(leaf)? as usize..*self.starts.get(leaf + 1)? as usize);
         edges().unwrap_or_default().as_chunks().0
     }
+}
+
+#[test]
+fn a_bounded_search_counts_the_smallest_leaves() {
+    let trees = [[0, 1, 0, 1, 0], [0, 0, 1, 1, 1], [0, 1, 1, 0, 1]].map(|leaves| RowsByLeaf::new(&leaves));
+    let closest = |runs| LeafSearch::new(&trees, 5).within(runs).closest(ndarray::aview1(&[0, 0, 0]), 9);
+    assert_eq!((closest(1), closest(2)), (vec![(0, 1), (1, 1)], vec![(0, 2), (1, 1), (3, 1)]));
+    assert_eq!(closest(4), [(0, 3), (1, 1), (2, 1), (3, 1), (4, 1)]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
-use crate::{Error, Family, Result, Seed};
+use crate::{Error, Family, Nearest, Result, Seed};
 
 /// A classifier's view of some rows. A row's values never depend on the other rows.
 #[derive(Clone, Default)]
@@ -29,12 +29,14 @@ pub struct Outputs {
 }
 
 /// How far a sample is from its neighbours: the training rows that share the most of a forest's leaves with it.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Distances {
     /// To the nearest of them, with both scaled to length 1: from 0 to 2.
     pub nearest: f32,
     /// The root of the sum, over the columns, of the gap to the closest of their values.
     pub patchwork: f32,
+    /// The nearest few of them, as [`Model::nearest`](crate::Model::nearest) lists them, which spares a second search.
+    pub closest: Nearest,
 }
 
 /// A linear last layer: `logits = embedding · weightᵀ + bias`.
@@ -151,7 +153,7 @@ impl Outputs {
             inputs: self.inputs.as_ref().map(|all| all.select(Axis(0), rows)),
             embedding: self.embedding.as_ref().map(|all| all.select(Axis(0), rows)),
             leaves: self.leaves.as_ref().map(|all| all.select(Axis(0), rows)),
-            distances: self.distances.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect()),
+            distances: self.distances.as_ref().map(|all| rows.iter().map(|&row| all[row].clone()).collect()),
             head: self.head.clone(),
             probe: self.probe.clone(),
             members: self.members.iter().map(|member| member.select(rows)).collect(),

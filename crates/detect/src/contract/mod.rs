@@ -110,7 +110,8 @@ impl<'a> World<'a> {
         let leaves = Array2::from_shape_fn((inputs.nrows(), TREES), leaf);
         // Known rows excite only the first groups.
         let strange = inputs.slice(s![.., FAMILIES * GROUP..]).pow2().sum_axis(Axis(1));
-        let distances = strange.iter().map(|&it| Distances { nearest: it / (1.0 + it), patchwork: it }).collect();
+        let distance = |&it: &f32| Distances { nearest: it / (1.0 + it), patchwork: it, closest: Vec::new() };
+        let distances = strange.iter().map(distance).collect();
         let (all, needs) = (self.network.outputs(inputs), self.detector.needs());
         let asked = |need| needs.contains(&need);
         let outputs = Outputs {

@@ -5,6 +5,7 @@ use kinless_core::{
     softmax,
 };
 use ndarray::{Array2, ArrayView1, Axis};
+use rayon::prelude::*;
 
 use super::reference::Places;
 use super::{Finding, Recogniser};
@@ -130,7 +131,8 @@ impl Recogniser {
         let p_values = self.held_out.p_values(&(0..samples.len()).map(rank_by).collect::<Vec<_>>());
 
         let places = self.reference.places(&samples.inputs, outputs)?;
-        let neighbours = self.reference.nearest(&self.predictor, &samples.inputs, &places, options.nearest)?;
+        let neighbours =
+            self.reference.nearest(&self.predictor, (&samples.inputs, outputs), &places, options.nearest)?;
         let (clues, part_names) = (self.clues(&samples.inputs, &judged, options.clues)?, self.scorer.part_names());
         let finding = |(row, (clues, nearest)): (usize, (Vec<Clue>, kinless_core::Nearest))| {
             let (family, verdict) = judged[row];
@@ -156,7 +158,7 @@ impl Recogniser {
                 alone: None,
             }
         };
-        let findings = clues.into_iter().zip(neighbours).enumerate().map(finding).collect();
+        let findings = clues.into_par_iter().zip(neighbours).enumerate().map(finding).collect();
         Ok((findings, places))
     }
 
@@ -165,9 +167,8 @@ impl Recogniser {
         let view = self.predictor.classifier.view_of(inputs)?;
         let own = if most > 0 { self.predictor.model.explain(&view, judged, most)? } else { None };
         let mut clues = own.unwrap_or_else(|| vec![Vec::new(); judged.len()]);
-        for (row, clues) in clues.iter_mut().enumerate().filter(|(_, clues)| most > 0 && clues.is_empty()) {
-            *clues = self.reference.column_clues(inputs, row, judged[row], most);
-        }
+        let wanting = clues.par_iter_mut().enumerate().filter(|(_, clues)| most > 0 && clues.is_empty());
+        wanting.for_each(|(row, clues)| *clues = self.reference.column_clues(inputs, row, judged[row], most));
         Ok(clues)
     }
 

@@ -185,13 +185,16 @@ impl Reference {
     pub(super) fn nearest(
         &self,
         predictor: &Predictor,
-        inputs: &Inputs,
+        (inputs, outputs): (&Inputs, &Outputs),
         places: &Places,
         k: usize,
     ) -> Result<Vec<Nearest>> {
         let found = match (k, places.points()) {
             (0, _) => None,
-            _ if !self.searched.is_empty() => predictor.model.nearest(&predictor.classifier.view_of(inputs)?, k)?,
+            _ if !self.searched.is_empty() => match already_found(outputs, k) {
+                Some(found) => Some(found),
+                None => predictor.model.nearest(&predictor.classifier.view_of(inputs)?, k)?,
+            },
             (_, None) => None,
             (_, Some(points)) => {
                 let list =
@@ -229,6 +232,12 @@ impl Reference {
         both.map(|(ranges, it)| cite(ranges, it.row(row), &it.features.columns, family as usize, most))
             .unwrap_or_default()
     }
+}
+
+/// Each row's `k` nearest training rows, if the classifier or its first member came across them for its distances.
+fn already_found(outputs: &Outputs, k: usize) -> Option<Vec<Nearest>> {
+    let Some(distances) = &outputs.distances else { return already_found(outputs.members.first()?, k) };
+    distances.iter().map(|it| it.closest.get(..k).map(Vec::from)).collect()
 }
 
 /// Up to `most` of the numbers below `count`.

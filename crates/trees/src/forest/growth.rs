@@ -20,6 +20,8 @@ pub(super) struct Growth {
     pub classes: usize,
     /// Columns drawn at each node.
     pub tries: usize,
+    /// The most samples that choose a random cut.
+    pub node_rows: usize,
     pub min_leaf: u32,
 }
 
@@ -36,6 +38,7 @@ impl Growth {
                 None => width.isqrt(),
             }
             .min(settings.features_cap.unwrap_or(usize::MAX)),
+            node_rows: settings.node_rows.unwrap_or(usize::MAX),
             min_leaf: settings.min_leaf,
         }
     }

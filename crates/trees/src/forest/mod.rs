@@ -62,6 +62,9 @@ pub struct Forest {
     pub features: Option<f64>,
     /// The most features drawn at a node, which bounds the time that a very wide table takes.
     pub features_cap: Option<usize>,
+    /// With `split = "random"`, a larger node chooses its cut on at most this many of its rows, which bounds the time
+    /// that a long table takes.
+    pub node_rows: Option<usize>,
     /// The fewest training rows in a leaf. A row that the bootstrap drew twice counts twice.
     pub min_leaf: u32,
     /// Grow each tree on rows drawn with replacement. The default is true for `best` and false for `random`.
@@ -90,6 +93,7 @@ impl Default for Forest {
             split: Split::Best,
             features: None,
             features_cap: None,
+            node_rows: None,
             min_leaf: 1,
             bootstrap: None,
             blends: 0.0,
@@ -114,6 +118,9 @@ impl Component for Forest {
         ensure((0.0..=10.0).contains(&self.blends), "blends", "from 0 to 10")?;
         ensure((0.0..=10.0).contains(&self.crossovers), "crossovers", "from 0 to 10")?;
         ensure(self.features_cap != Some(0), "features_cap", "at least 1")?;
+        ensure(self.node_rows.is_none_or(|rows| rows >= 2), "node_rows", "at least 2")?;
+        let random = self.node_rows.is_none() || self.split == Split::Random;
+        ensure(random, "node_rows", "left out, unless `split` is `random`")?;
         ensure(self.neighbours <= 10_000, "neighbours", "at most 10,000")?;
         self.encoding.check().map_err(|error| error.under("encoding"))
     }

@@ -15,6 +15,10 @@ use super::tree::{Tree, damaged};
 
 /// The first so many trees find the neighbours. More cost room and time, and find much the same ones.
 pub(super) const SEARCHED_TREES: usize = 100;
+/// See [`LeafSearch::within`]. Only families of thousands of rows have leaves that reach it.
+const MOST_RUNS: usize = 4096;
+/// The rows in [`Distances::closest`]: as many as a finding lists by default.
+const LISTED: usize = 3;
 
 pub(super) struct Neighbours {
     /// How many of them a sample has, at most.
@@ -38,30 +42,29 @@ impl Neighbours {
 
     /// Each sample's distances from its neighbours. `leaves` is `[samples, trees]`.
     pub fn distances(&self, samples: ArrayView2<f32>, leaves: ArrayView2<u32>) -> Vec<Distances> {
-        self.each(samples, leaves, self.count, |_, distances, gaps| Distances {
-            nearest: distances.into_iter().fold(2.0, f32::min),
+        self.each(samples, leaves, self.count, |found, gaps| Distances {
+            nearest: found[0].1.min(2.0) as f32,
             patchwork: gaps.sqrt() as f32,
+            closest: found[..LISTED.min(found.len())].to_vec(),
         })
     }
 
     /// The `k` nearest of each sample's neighbours.
     pub fn nearest(&self, samples: ArrayView2<f32>, leaves: ArrayView2<u32>, k: usize) -> Vec<Nearest> {
-        self.each(samples, leaves, self.count.max(k).min(self.order.len()), |rows, distances, _| {
-            let mut found: Nearest = rows.into_iter().zip(distances.into_iter().map(f64::from)).collect();
-            found.sort_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+        self.each(samples, leaves, self.count.max(k).min(self.order.len()), |found, _| {
             found[..k.min(found.len())].to_vec()
         })
     }
 
-    /// `summary` of each sample's `count` neighbours and its [`Grid::distances`] from them.
+    /// `summary` of each sample's `count` neighbours, nearest first, and of its gaps from them; see [`Grid::distances`].
     fn each<T>(
         &self,
         samples: ArrayView2<f32>,
         leaves: ArrayView2<u32>,
         count: usize,
-        summary: impl Fn(Vec<usize>, Vec<f32>, f64) -> T,
+        summary: impl Fn(Nearest, f64) -> T,
     ) -> Vec<T> {
-        let (mut search, width) = (LeafSearch::new(&self.trees, self.order.len()), self.grid.width());
+        let (mut search, width) = (LeafSearch::new(&self.trees, self.order.len()).within(MOST_RUNS), self.grid.width());
         let one = |(sample, leaves): (ArrayView1<f32>, ArrayView1<u32>)| {
             let mut places: Vec<u32> = search.closest(leaves, count).into_iter().map(|(place, _)| place).collect();
             // A sample may reach only leaves of synthetic rows. Any training row is then as close as another.
@@ -71,7 +74,9 @@ impl Neighbours {
             let rows: Vec<usize> = places.into_iter().map(|place| self.order[place as usize] as usize).collect();
             let bytes: Vec<&[u8]> = rows.iter().map(|row| &self.rows[row * width..][..width]).collect();
             let (distances, gaps) = self.grid.distances(sample, &bytes);
-            summary(rows, distances, gaps)
+            let mut found: Nearest = rows.into_iter().zip(distances.into_iter().map(f64::from)).collect();
+            found.sort_unstable_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+            summary(found, gaps)
         };
         samples.rows().into_iter().zip(leaves.rows()).map(one).collect()
     }

@@ -32,13 +32,37 @@ pub(super) struct RandomCuts<'a> {
     columns: Vec<u32>,
 }
 
-/// The node that is being cut.
-struct Node<'a> {
-    samples: &'a [Sample],
-    /// Its families with their weights, and how many samples each has.
-    votes: &'a [(Family, u32)],
-    sizes: &'a [usize],
-    weight: f32,
+/// The samples that choose a node's cut.
+#[derive(Default)]
+struct Node {
+    samples: Vec<Sample>,
+    /// Their families with their weights, and how many samples each has.
+    votes: Vec<(Family, u32)>,
+    sizes: Vec<usize>,
+    weight: u32,
+}
+
+impl Node {
+    /// `samples` are in order of family.
+    fn fill<'a>(&mut self, samples: impl Iterator<Item = &'a Sample>, labels: &[Family]) {
+        self.samples.clear();
+        self.votes.clear();
+        self.sizes.clear();
+        self.samples.extend(samples);
+        let family = |sample: &Sample| labels[sample.row as usize];
+        for run in self.samples.chunk_by(|a, b| family(a) == family(b)) {
+            self.votes.push((family(&run[0]), run.iter().map(|sample| u32::from(sample.weight)).sum()));
+            self.sizes.push(run.len());
+        }
+        self.weight = self.votes.iter().map(|&(_, weight)| weight).sum();
+    }
+
+    /// No cut is purer than one that leaves each of the two largest families alone on its side.
+    fn purest(&self) -> f32 {
+        let larger = |(first, second): (u32, u32), &(_, it): &(Family, u32)| (first.max(it), second.max(first.min(it)));
+        let (first, second) = self.votes.iter().fold((0, 0), larger);
+        (first + second) as f32
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -100,23 +124,20 @@ impl<'a> RandomCuts<'a> {
         let uniforms: Vec<f32> = (0..UNIFORMS + LANES).map(|_| rng.random()).collect();
         let mut order: Vec<usize> = (0..bundles).collect();
         let (mut builder, mut spare) = (TreeBuilder::default(), samples.clone());
-        let (mut votes, mut sizes) = (Vec::new(), Vec::new());
-        let mut pending = vec![(0, samples.len())];
+        let (mut node, mut pending) = (Node::default(), vec![(0, samples.len())]);
         while let Some((start, end)) = pending.pop() {
             let own = &mut samples[start..end];
-            let family = |sample: &Sample| self.growth.labels[sample.row as usize];
-            votes.clear();
-            sizes.clear();
-            for run in own.chunk_by(|a, b| family(a) == family(b)) {
-                votes.push((family(&run[0]), run.iter().map(|sample| u32::from(sample.weight)).sum::<u32>()));
-                sizes.push(run.len());
-            }
-            let weight: u32 = votes.iter().map(|&(_, weight)| weight).sum();
-            let node = Node { samples: own, votes: &votes, sizes: &sizes, weight: weight as f32 };
-            let found = (votes.len() > 1 && weight / 2 >= self.growth.min_leaf)
-                .then(|| dispatch!(level, simd => self.choose(simd, &node, &mut order, &uniforms, &mut rng)));
-            let Some(Cut { bundle, lane, value, .. }) = found.flatten() else {
-                builder.leaf(&votes);
+            let mut cut = |stride: usize| {
+                let first = if stride > 1 { rng.random_range(0..stride) } else { 0 };
+                node.fill(own[first..].iter().step_by(stride), &self.growth.labels);
+                (node.votes.len() > 1 && node.weight / 2 >= self.growth.min_leaf)
+                    .then(|| dispatch!(level, simd => self.choose(simd, &node, &mut order, &uniforms, &mut rng)))?
+            };
+            // Only all of its samples can tell that a node is a leaf.
+            let stride = own.len().div_ceil(self.growth.node_rows);
+            let Some(Cut { bundle, lane, value, .. }) = (stride > 1).then(|| cut(stride)).flatten().or_else(|| cut(1))
+            else {
+                builder.leaf(&node.votes);
                 continue;
             };
             builder.split(self.columns[lane * bundles + bundle], value);
@@ -139,10 +160,11 @@ impl<'a> RandomCuts<'a> {
         rng: &mut Rng,
     ) -> Option<Cut> {
         let (mut best, mut wanted) = (None::<Cut>, self.growth.tries);
+        let purest = node.purest();
         let (bundles, width) = (order.len(), self.columns.len());
         let (least_lanes, fuller) = (width / bundles, width % bundles);
         for drawn in 0..bundles {
-            if wanted == 0 && best.is_some() {
+            if best.is_some_and(|cut| wanted == 0 || cut.purity >= purest) {
                 break;
             }
             order.swap(drawn, rng.random_range(drawn..bundles));
@@ -162,8 +184,8 @@ impl<'a> RandomCuts<'a> {
             let purity = purities.reduce_max();
             if purity > best.map_or(0.0, |cut| cut.purity) {
                 // Small nodes have many equally pure cuts, and no lane may be favoured.
-                let (purest, turn) = (purities.simd_eq(purity).to_bitmask() as u16, rng.random_range(0..LANES as u32));
-                let lane = (purest.rotate_right(turn).trailing_zeros() + turn) as usize % LANES;
+                let (ties, turn) = (purities.simd_eq(purity).to_bitmask() as u16, rng.random_range(0..LANES as u32));
+                let lane = (ties.rotate_right(turn).trailing_zeros() + turn) as usize % LANES;
                 best = Some(Cut { bundle, lane, value: values.as_slice()[lane], purity });
             }
         }
@@ -175,7 +197,7 @@ impl<'a> RandomCuts<'a> {
     #[inline(always)]
     fn cuts<S: Simd>(&self, simd: S, node: &Node, lines: &[Line], shares: f32x16<S>) -> Option<(f32x16<S>, f32x16<S>)> {
         let (mut low, mut high) = (f32x16::splat(simd, f32::MAX), f32x16::splat(simd, f32::MIN));
-        for sample in node.samples {
+        for sample in &node.samples {
             let values = f32x16::load_array_ref(simd, &lines[sample.row as usize].0);
             (low, high) = (low.min(values), high.max(values));
         }
@@ -187,8 +209,8 @@ impl<'a> RandomCuts<'a> {
         let cuts = cuts.simd_lt(high).select(cuts, low);
         let zero = f32x16::splat(simd, 0.0);
         let (mut left, mut left_squares, mut right_squares) = (zero, zero, zero);
-        let mut rest = node.samples;
-        for (&(_, weight), &size) in node.votes.iter().zip(node.sizes) {
+        let mut rest = node.samples.as_slice();
+        for (&(_, weight), &size) in node.votes.iter().zip(&node.sizes) {
             let own;
             (own, rest) = rest.split_at(size);
             let mut went_left = zero;
@@ -201,7 +223,7 @@ impl<'a> RandomCuts<'a> {
             left_squares += went_left * went_left;
             right_squares += went_right * went_right;
         }
-        let right = f32x16::splat(simd, node.weight) - left;
+        let right = f32x16::splat(simd, node.weight as f32) - left;
         let large_enough = left.min(right).simd_ge(self.growth.min_leaf as f32);
         Some((cuts, large_enough.select(left_squares / left + right_squares / right, zero)))
     }

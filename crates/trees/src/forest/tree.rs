@@ -9,7 +9,7 @@ use std::hint::select_unpredictable;
 use kinless_core::{Error, Family, Result};
 
 /// Steps down a tree between two looks at whether a row has arrived.
-const STRIDE: usize = 4;
+const STRIDE: usize = 6;
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -82,15 +82,17 @@ impl Tree {
         let mut active: Vec<(u32, u32)> = (0..leaves.len() as u32).map(|row| (row, 0)).collect();
         let nodes = self.nodes.as_slice();
         while !active.is_empty() {
+            for _ in 0..STRIDE {
+                for (row, at) in &mut active {
+                    let node = &nodes[*at as usize];
+                    let value = values[*row as usize * width + node.column as usize];
+                    *at = select_unpredictable(value <= node.cut, *at + 1, node.link);
+                }
+            }
             let mut kept = 0;
             for index in 0..active.len() {
-                let (row, mut at) = active[index];
-                let values = &values[row as usize * width..];
-                let mut node = &nodes[at as usize];
-                for _ in 0..STRIDE {
-                    at = select_unpredictable(values[node.column as usize] <= node.cut, at + 1, node.link);
-                    node = &nodes[at as usize];
-                }
+                let (row, at) = active[index];
+                let node = &nodes[at as usize];
                 leaves[row as usize] = node.leaf;
                 active[kept] = (row, at);
                 kept += usize::from(!node.cut.is_nan());

@@ -121,10 +121,23 @@ fn a_share_of_the_features_grows_the_trees_of_that_count() {
 }
 
 #[test]
+fn cuts_that_a_few_rows_choose_still_part_every_row_from_other_families() {
+    let mut train = quadrants(2000, 0);
+    // A family of one row is missed by nearly every choice of rows.
+    train.labels[7] = 4;
+    let settings = "split = 'random', node_rows = 16";
+    let model = fit(&format!("{ONE_PLAIN_TREE}, {settings}"), &train);
+    assert_eq!(accuracy(&*model, &train), 1.0);
+    assert!(model.save().unwrap() != fit(&format!("{ONE_PLAIN_TREE}, split = 'random'"), &train).save().unwrap());
+    assert!(accuracy(&*fit(&format!("kind = 'forest', trees = 20, {settings}"), &train), &quadrants(500, 1)) > 0.95);
+}
+
+#[test]
 fn wrong_settings_are_named() {
     for (settings, message) in [
         ("kind = 'forest', trees = 0", "trees: must be from 1"),
         ("kind = 'forest', features = 1.5", "features: must be a whole number"),
+        ("kind = 'forest', node_rows = 100", "node_rows: must be left out"),
         ("kind = 'forest', encoding.ngram = 9", "encoding.ngram: must be"),
     ] {
         let error = build(settings).err().unwrap().to_string();
@@ -166,7 +179,8 @@ fn a_training_row_is_its_own_nearest_neighbour_and_a_stranger_is_far() {
     assert!(nearest.iter().all(|found| found.len() <= 3 && found.is_sorted_by_key(|it| it.1)));
     let distances = |rows| model.outputs(rows, &[Need::Distances]).unwrap().distances.unwrap();
     let (known, stranger) = (quadrants(100, 1).inputs, matrix(array![[0.5, 0.5, 0., 0., 0., 900.]]));
-    let stranger = distances(&stranger)[0];
+    let stranger = distances(&stranger).remove(0);
+    assert!(distances(&train.inputs).into_iter().map(|it| it.closest).eq(nearest));
     assert!(distances(&known).iter().all(|it| it.nearest < stranger.nearest && it.patchwork < stranger.patchwork));
     assert_eq!(fit("kind = 'forest', trees = 1", &train).nearest(&train.inputs, 3).unwrap(), None);
 }
