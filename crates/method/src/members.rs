@@ -93,8 +93,12 @@ impl<J: Joining> Classifier for Members<J> {
                 member.fit_on_view(Training { seed: training.seed.with(folder(index)), context, ..training })?;
             Ok(Some((member.clone(), model)))
         };
-        let models: Vec<_> = self.parts.par_iter().with_max_len(1).enumerate().map(fit).collect();
-        let models = Models(models.into_iter().collect::<Result<_>>()?);
+        // A network trains on one thread, so it starts first. Trees share out their work among whichever are free.
+        let mut queue = Vec::from_iter(self.parts.iter().enumerate());
+        queue.sort_by_key(|(_, member)| !member.uses_gpu());
+        let mut models: Vec<_> = queue.into_par_iter().with_max_len(1).map(|it| (it.0, fit(it))).collect();
+        models.sort_by_key(|&(index, _)| index);
+        let models = Models(models.into_iter().map(|(_, model)| model).collect::<Result<_>>()?);
         Ok(Box::new(Fitted { joint: self.joining.fit(&models, training)?, models }))
     }
 
