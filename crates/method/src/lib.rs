@@ -17,7 +17,7 @@ mod vote;
 
 use kinless_core::{Classifier, Registry};
 
-pub use fitting::{Calibrated, Fitting, Judged, Tested};
+pub use fitting::{Calibrated, Fitting, Judged, Tested, rows_at_once};
 pub use kinless_inbox::{Looks, Way};
 pub use known::KnownRows;
 pub use method::{Method, NamedDetector};

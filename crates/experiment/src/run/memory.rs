@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use kinless_core::{Error, Result};
+use kinless_core::{Error, Result, Role};
+use kinless_method::rows_at_once;
 
 use super::plan::{PlannedTrial, RunPlan};
 
@@ -39,15 +40,17 @@ impl Budget {
     }
 }
 
-/// The bytes that a trial takes beside the dataset: working copies of its numbers, and its class scores.
+/// The bytes that a trial takes beside the dataset. Each member has two working copies of its training rows' numbers,
+/// and later scores the other rows in blocks.
 pub(super) fn estimate(plan: &RunPlan, trial: &PlannedTrial) -> u64 {
     let (draw, classifier) = (&plan.draws[trial.draw], &plan.method(trial).classifier);
     let schemas = plan.data[draw.data].dataset.inputs.schemas();
     let read = classifier.views_among(&schemas).unwrap_or_default();
-    let widest = read.into_iter().filter_map(|view| Some(schemas[view].features.as_ref()?.columns.len())).max();
-    let scores = draw.summary.known.len();
-    let per_row = size_of::<f32>() * (2 * widest.unwrap_or(0) + scores);
-    draw.summary.rows.iter().sum::<usize>() as u64 * per_row as u64
+    let widths = read.iter().filter_map(|&view| Some(schemas[view].features.as_ref()?.columns.len()));
+    let (train, families) = (draw.draw.rows(&[Role::Train]).len(), draw.summary.known.len());
+    let block = (draw.summary.rows.iter().sum::<usize>() - train).min(rows_at_once(families));
+    let scoring = block * (widths.clone().max().unwrap_or(0) + read.len() * families);
+    (size_of::<f32>() * scoring.max(2 * train * widths.sum::<usize>())) as u64
 }
 
 /// The bytes of the process that are in memory now.

@@ -16,6 +16,7 @@ use kinless_core::{
 use kinless_detect::Acceptance;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
+pub use trained::rows_at_once;
 pub(crate) use trained::{Predictor, Scores};
 use trained::{Setup, Trained};
 

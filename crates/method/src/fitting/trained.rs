@@ -11,8 +11,10 @@ use ndarray::{Array2, Axis};
 use crate::samples::pick;
 use crate::{KnownRows, Method, NamedDetector};
 
-/// Outputs are made for about this many rows times families at once, which bounds their memory.
-const BLOCK: usize = 1 << 24;
+/// How many rows' outputs are made at once, which bounds the memory of their class scores.
+pub fn rows_at_once(families: usize) -> usize {
+    ((1 << 24) / families.max(1)).max(1)
+}
 
 /// What every training of one fitting shares.
 #[derive(Clone, Copy)]
@@ -60,7 +62,7 @@ impl Predictor {
 
     /// The numbers of so many rows, in blocks whose outputs fit in memory.
     pub(crate) fn blocks(&self, rows: usize) -> Vec<Vec<usize>> {
-        Vec::from_iter(0..rows).chunks((BLOCK / self.families).max(1)).map(Vec::from).collect()
+        Vec::from_iter(0..rows).chunks(rows_at_once(self.families)).map(Vec::from).collect()
     }
 
     /// Each scorer's scores. A scorer that fails costs only itself.
