@@ -7,7 +7,9 @@ the inbox is of 25 new ones.
 """
 
 import argparse
+import os
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import open_set_rows
@@ -27,6 +29,10 @@ def write_tables(folder: Path, rows: int) -> None:
         table.rename_axis("id").reset_index().to_parquet(folder / f"{name}.parquet", use_dictionary=False, compression=None)
 
 
+def cpu_seconds() -> float:
+    return os.times().children_user + os.times().children_system
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rows", type=int, default=100_000)
@@ -34,13 +40,16 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_tables(folder, arguments.rows)
+        # Linux starts a command's peak memory at its parent's, so the parent must stay small.
+        with ProcessPoolExecutor(1) as other:
+            other.submit(write_tables, folder, arguments.rows).result()
         (folder / "study.toml").write_text(f"[data]\npath = 'labelled.parquet'\n{SPLIT}")
         run = timing.kinless(arguments, folder / "study.toml", folder / "run", {})
         predict = [arguments.kinless, "predict", run.folder / run.results.model[0], folder / "inbox.parquet", "--format=csv"]
         for options in ([], ["--together", "--group"]):
+            before = cpu_seconds()
             seconds, megabytes = timing.timed([*predict, *options], quiet=True)
-            print(f"predict {' '.join(options)}: {seconds:.0f} s, peak {megabytes:.0f} MB", flush=True)
+            print(f"{options}: {seconds:.0f} s, {cpu_seconds() - before:.0f} s of CPU, peak {megabytes:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
