@@ -30,9 +30,7 @@ pub(super) struct Comparison {
 impl Weights {
     pub fn new(index: &Index, sharpness: f32) -> Self {
         let rarity = |rows: usize| 1.0 + ((1 + index.labels().len()) as f32 / (1 + rows) as f32).ln();
-        let weight = |number| {
-            rarity(index.rows_with(number).len()) / (index.families_with(number).count().max(1) as f32).powf(sharpness)
-        };
+        let weight = |number| rarity(index.rows_with(number).len()) / families(index, number).powf(sharpness);
         let of_token: Vec<f32> = (0..index.vocabulary()).map(weight).collect();
         let mut totals = vec![0.0; index.labels().len()];
         for (number, weight) in of_token.iter().enumerate() {
@@ -66,6 +64,17 @@ impl Weights {
                 self.of(number) * self.row_factors[row as usize] * comparison.factor;
         }
     }
+}
+
+/// The number of families that hold a token. One in which a single row does may owe that to a wrong label, so it
+/// counts as 1 over the most rows that any family has with the token.
+fn families(index: &Index, number: usize) -> f32 {
+    let (mut whole, mut single, mut most) = (0, 0, 1);
+    for (_, rows) in index.families_with(number) {
+        *if rows == 1 { &mut single } else { &mut whole } += 1;
+        most = rows.max(most);
+    }
+    (whole as f32 + single as f32 / most as f32).max(1.0)
 }
 
 /// An empty set is like nothing.

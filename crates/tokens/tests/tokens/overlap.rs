@@ -33,7 +33,8 @@ fn novelty(model: &dyn Model, set: &TokenSet) -> f32 {
 
 #[test]
 fn similarities_follow_the_formula() {
-    let [all, ant, once, new] = [1.0 / 4.0, 1.0 + (4f64 / 3.0).ln(), 1.0 + 2f64.ln(), 1.0 + 4f64.ln()];
+    // The family in which only one row has "all" counts as a half.
+    let [all, ant, once, new] = [1.0 / (1.5 * 1.5), 1.0 + (4f64 / 3.0).ln(), 1.0 + 2f64.ln(), 1.0 + 4f64.ln()];
     let similarity = |shared: f64, row: f64| shared / row.powf(2.0 / 3.0) / (all + ant + new).powf(1.0 / 3.0);
     let expected = [
         (2, similarity(all + ant, all + ant)),
