@@ -76,7 +76,8 @@ fn default_tells_families_apart_by_their_words_and_cites_them() {
     let (model, rng) = (model(&desk, "out", &results[0]), &mut Seed(1).rng());
     assert_eq!(views(&model), ["pe622", "evidence"]);
     let known = judge(&desk, &model, &wordy(1, rng));
-    assert_eq!((known.family(), known.nearest[0].family.as_str()), (Some("bee"), "bee"));
+    assert_eq!(known.family(), Some("bee"));
+    assert!(known.nearest.len() == 3 && known.nearest.iter().all(|near| near.family == "bee" && near.distance < 0.5));
     let Clue::Shares { token, in_family, elsewhere } = &known.evidence[0] else { panic!("{known:?}") };
     assert!(token.len() == 10 && 2 * in_family.some > in_family.of && elsewhere.some == 0, "{known:?}");
 
@@ -100,6 +101,7 @@ fn on_packed_files_default_is_the_numbers_alone() {
     for (with, without) in with.1.iter().zip(&without.1) {
         // A further view draws other folds, which moves the scale of the novelty a little.
         assert!(with.predicted == without.predicted && (with.novelty - without.novelty).abs() < 1.0, "{with:?}");
+        assert_eq!(with.nearest, without.nearest);
     }
 }
 

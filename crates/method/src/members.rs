@@ -99,7 +99,7 @@ impl<J: Joining> Classifier for Members<J> {
         let mut models: Vec<_> = queue.into_par_iter().with_max_len(1).map(|it| (it.0, fit(it))).collect();
         models.sort_by_key(|&(index, _)| index);
         let models = Models(models.into_iter().map(|(_, model)| model).collect::<Result<_>>()?);
-        Ok(Box::new(Fitted { joint: self.joining.fit(&models, training)?, models }))
+        Ok(Box::new(Fitted { joint: self.joining.fit(&models, training)?, models, searchers: self.searchers() }))
     }
 
     fn load(&self, archive: &Archive, context: &dyn Context) -> Result<Box<dyn Model>> {
@@ -108,7 +108,17 @@ impl<J: Joining> Classifier for Members<J> {
             let absent = self.is_optional(index) && own.entries.is_empty();
             (!absent).then(|| Ok((member.clone(), member.load(&own, context)?))).transpose()
         });
-        Ok(Box::new(Fitted { models: Models(models.collect::<Result<_>>()?), joint: self.joining.load(archive)? }))
+        let models = Models(models.collect::<Result<_>>()?);
+        Ok(Box::new(Fitted { models, joint: self.joining.load(archive)?, searchers: self.searchers() }))
+    }
+}
+
+impl<J: Joining> Members<J> {
+    /// The members in the order in which they are asked for neighbours. An optional one sees what the others do not.
+    fn searchers(&self) -> Vec<usize> {
+        let mut members = Vec::from_iter(0..self.parts.len());
+        members.sort_by_key(|&member| !self.is_optional(member));
+        members
     }
 }
 
@@ -175,21 +185,12 @@ impl Models {
         }
         Ok(members)
     }
-
-    /// What the first member that has an answer says about its own view of `inputs`.
-    fn first_answer<T>(
-        &self,
-        inputs: &Inputs,
-        ask: impl Fn(&dyn Model, &Inputs) -> Result<Option<T>>,
-    ) -> Result<Option<T>> {
-        let answer = |(classifier, model): &Member| ask(&**model, &classifier.view_of(inputs)?);
-        self.0.iter().flatten().find_map(|member| answer(member).transpose()).transpose()
-    }
 }
 
 struct Fitted {
     models: Models,
     joint: Box<dyn Joint>,
+    searchers: Vec<usize>,
 }
 
 impl Model for Fitted {
@@ -198,12 +199,25 @@ impl Model for Fitted {
         Ok(Outputs { logits: self.joint.logits(&members)?, members, ..Outputs::default() })
     }
 
+    /// The clues of the first member that gives any.
     fn explain(&self, inputs: &Inputs, judged: &[(Family, Verdict)], most: usize) -> Result<Option<Vec<Vec<Clue>>>> {
-        self.models.first_answer(inputs, |model, view| model.explain(view, judged, most))
+        let clues = |(classifier, model): &Member| model.explain(&classifier.view_of(inputs)?, judged, most);
+        self.models.0.iter().flatten().find_map(|member| clues(member).transpose()).transpose()
     }
 
+    /// For each row, those of the first searcher that finds any.
     fn nearest(&self, inputs: &Inputs, k: usize) -> Result<Option<Vec<Nearest>>> {
-        self.models.first_answer(inputs, |model, view| model.nearest(view, k))
+        let (mut all, mut wanting) = (None, Vec::from_iter(0..inputs.len()));
+        for (classifier, model) in self.searchers.iter().filter_map(|&member| self.models.0[member].as_ref()) {
+            let Some(found) = model.nearest(&classifier.view_of(&inputs.select(&wanting))?, k)? else { continue };
+            let all = all.get_or_insert_with(|| vec![Nearest::new(); inputs.len()]);
+            wanting.iter().zip(found).for_each(|(&row, nearest)| all[row] = nearest);
+            wanting.retain(|&row| all[row].is_empty());
+            if wanting.is_empty() {
+                break;
+            }
+        }
+        Ok(all)
     }
 
     fn save(&self) -> Result<Archive> {

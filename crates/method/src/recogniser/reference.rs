@@ -191,7 +191,7 @@ impl Reference {
     ) -> Result<Vec<Nearest>> {
         let found = match (k, places.points()) {
             (0, _) => None,
-            _ if !self.searched.is_empty() => match already_found(outputs, k) {
+            _ if !self.searched.is_empty() => match already_found(&*predictor.classifier, outputs, k) {
                 Some(found) => Some(found),
                 None => predictor.model.nearest(&predictor.classifier.view_of(inputs)?, k)?,
             },
@@ -235,8 +235,14 @@ impl Reference {
 }
 
 /// Each row's `k` nearest training rows, if the classifier or its first member came across them for its distances.
-fn already_found(outputs: &Outputs, k: usize) -> Option<Vec<Nearest>> {
-    let Some(distances) = &outputs.distances else { return already_found(outputs.members.first()?, k) };
+/// An optional member that is present is asked before that one, so then there are none.
+fn already_found(classifier: &dyn Classifier, outputs: &Outputs, k: usize) -> Option<Vec<Nearest>> {
+    if outputs.members.iter().enumerate().any(|(at, member)| classifier.is_optional(at) && !member.is_absent()) {
+        return None;
+    }
+    let Some(distances) = &outputs.distances else {
+        return already_found(*classifier.members().first()?, outputs.members.first()?, k);
+    };
     distances.iter().map(|it| it.closest.get(..k).map(Vec::from)).collect()
 }
 

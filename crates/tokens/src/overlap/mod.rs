@@ -3,7 +3,8 @@
 //! A token in `n` of `N` training rows and in `f` families weighs `(1 + ln((1 + N) / (1 + n))) / f^sharpness`, so what
 //! a compiler puts into every program counts for little. With `W` the weight of a set, a sample `x` is as like a row `y` as
 //! `s = W(x ∩ y) / (W(y)^⅔ · W(x)^⅓)`. A family's logit is `2 · say · (ln(0.01 + s) - neutral)` for its nearest row,
-//! where `say = 1 - few / familiar tokens`, or 0 if that is negative.
+//! where `say = 1 - few / familiar tokens`, or 0 if that is negative. A family in which one row has a token counts for
+//! only a part of `f`.
 
 mod clues;
 mod holdout;
