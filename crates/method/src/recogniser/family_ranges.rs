@@ -5,6 +5,8 @@ use ndarray::{Array1, Array2, Zip};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::largest::largest;
+
 /// How particular a range is to its family is judged on about this many rows of all families.
 const SAMPLED: usize = 500;
 /// The most particular columns that are kept for each family.
@@ -76,14 +78,13 @@ impl FamilyRanges {
             let distance = || (signed_log(value) - signed_log(edge)).abs() / (self.spread[column] + 0.01);
             (value != edge).then(|| (column, distance()))
         };
-        let mut distances: Vec<_> = row.iter().enumerate().filter_map(distance).collect();
-        distances.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let furthest = largest(row.iter().enumerate().filter_map(distance), most);
         let clue = |(column, _): (usize, f32)| Clue::Outside {
             column: names[column].clone(),
             value: row[column],
             range: self.range(family, column),
         };
-        distances.into_iter().take(most).map(clue).collect()
+        furthest.into_iter().map(clue).collect()
     }
 
     fn range(&self, family: usize, column: usize) -> (f32, f32) {

@@ -7,6 +7,7 @@ mod file;
 mod finding;
 mod inbox;
 mod judge;
+mod largest;
 mod manifest;
 mod memory;
 mod profiles;

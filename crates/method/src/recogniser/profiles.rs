@@ -7,6 +7,8 @@ use kinless_encode::Encoder;
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
+use super::largest::largest;
+
 /// Added to a family's variance per column, so that a group in which it never varies cannot win by a hair's change.
 const VARIANCE_FLOOR: f32 = 0.05;
 /// The most groups that an explanation names.
@@ -61,11 +63,8 @@ impl Profiles {
             let distance = mean_over(&group.columns, |column| (row[column] - mean[column]).powi(2));
             (&group.name, (distance / (variance + VARIANCE_FLOOR)).sqrt())
         });
-        let mut multiples: Vec<_> = multiples.collect();
-        multiples.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let notable = multiples
+        let notable = largest(multiples, NAMED)
             .into_iter()
-            .take(NAMED)
             .enumerate()
             .filter(|&(place, (_, multiple))| place == 0 || multiple > 1.0);
         notable.map(|(_, (name, multiple))| (name.clone(), multiple)).collect()

@@ -81,6 +81,8 @@ impl Grid {
     #[inline(always)]
     fn measure<S: Simd>(&self, simd: S, sample: &[f32], rows: &[&[u8]]) -> (Vec<f32>, f32) {
         let (mut own, mut other) = (vec![[0.0; LANES]; self.lows.len()], vec![[0.0; LANES]; self.lows.len()]);
+        // Reading a byte of every cache line first lets the processor fetch all rows at once.
+        std::hint::black_box(rows.iter().flat_map(|row| row.iter().step_by(64)).max());
         self.round(sample, own.as_flattened_mut());
         let own_scale = self.restore(simd, &mut own);
         let (mut distances, mut gaps) = (Vec::new(), vec![f32x16::splat(simd, f32::MAX); own.len()]);
