@@ -15,7 +15,7 @@ use crate::device::{self, Placement, Precision};
 use crate::frozen::Frozen;
 use crate::learner::Learner;
 use crate::neural::{Neural, Recipe};
-use crate::source::Source;
+use crate::supply::Supply;
 use crate::trainer::{Task, train};
 use crate::weights::{from_safetensors, to_safetensors};
 use crate::{Batch, Network, Noise, Objective, Weights};
@@ -149,11 +149,11 @@ impl Case {
         let resident = upload(self.rows.view(), kind, placement.device);
         let inputs = &if streamed {
             let read = Box::new(|picked: &[usize]| Ok(self.rows.select(Axis(0), picked)));
-            Source::Streamed { read, rows: ROWS, width: self.rows.ncols(), placement: Placement { kind, ..placement } }
+            Supply::Streamed { read, rows: ROWS, width: self.rows.ncols(), placement: Placement { kind, ..placement } }
         } else {
-            Source::Resident(resident.shallow_clone())
+            Supply::Resident(resident.shallow_clone())
         };
-        let outliers = self.recipe.objective.needs_outliers().then(|| Source::Resident(-&resident));
+        let outliers = self.recipe.objective.needs_outliers().then(|| Supply::Resident(-&resident));
         let (outliers, labels) = (outliers.as_ref(), &self.labels);
         let task = Task { inputs, outliers, labels, families: FAMILIES, placement, seed: SEED, context: &Unattended };
         train(&self.recipe, &task, &resident)

@@ -17,13 +17,13 @@ use crate::weights::{Named, to_safetensors};
 const CHUNK_VALUES: usize = 1 << 24;
 
 /// What makes the network's rows.
-pub(crate) enum Reader {
+pub(crate) enum RowMaker {
     Encoder(Encoder),
     Viewer(Viewer),
 }
 
 pub(crate) struct Fitted {
-    reader: Reader,
+    maker: RowMaker,
     frozen: Arc<Frozen>,
     head: Arc<Head>,
     diagnostics: Diagnostics,
@@ -33,18 +33,18 @@ impl Fitted {
     /// The calling thread must have entered the device.
     pub(crate) fn new(
         network: &dyn Network,
-        reader: Reader,
+        maker: RowMaker,
         families: usize,
         saved: &Named,
         placement: Placement,
     ) -> Result<Self> {
-        let width = match &reader {
-            Reader::Encoder(encoder) => encoder.width(),
-            Reader::Viewer(viewer) => viewer.view.width(),
+        let width = match &maker {
+            RowMaker::Encoder(encoder) => encoder.width(),
+            RowMaker::Viewer(viewer) => viewer.view.width(),
         };
         let frozen = Arc::new(Frozen::new(network, (width, families), saved, placement)?);
         let head = Head { weight: to_array(&frozen.net.head.weight), bias: to_vec(&frozen.net.head.bias).into() };
-        Ok(Self { reader, frozen, head: Arc::new(head), diagnostics: Diagnostics::default() })
+        Ok(Self { maker, frozen, head: Arc::new(head), diagnostics: Diagnostics::default() })
     }
 
     pub(crate) fn with_diagnostics(self, diagnostics: Diagnostics) -> Self {
@@ -68,10 +68,10 @@ impl Model for Fitted {
     fn outputs(&self, inputs: &Inputs, needs: &[Need]) -> Result<Outputs> {
         let probed = needs.iter().any(|need| [Need::Inputs, Need::Probe, Need::Dropout].contains(need));
         let whole = |scaled: Array2<f32>| self.frozen.score(scaled.view()).map(|both| (both, probed.then_some(scaled)));
-        let ([logits, embedding], scaled) = match &self.reader {
-            Reader::Encoder(encoder) => whole(encoder.encode(inputs)?)?,
-            Reader::Viewer(viewer) if probed => whole(viewer.over(inputs)?.rows(&Vec::from_iter(0..inputs.len()))?)?,
-            Reader::Viewer(viewer) => (self.score_files(viewer, inputs)?, None),
+        let ([logits, embedding], scaled) = match &self.maker {
+            RowMaker::Encoder(encoder) => whole(encoder.encode(inputs)?)?,
+            RowMaker::Viewer(viewer) if probed => whole(viewer.over(inputs)?.rows(&Vec::from_iter(0..inputs.len()))?)?,
+            RowMaker::Viewer(viewer) => (self.score_files(viewer, inputs)?, None),
         };
         Ok(Outputs {
             logits,
@@ -84,9 +84,9 @@ impl Model for Fitted {
     }
 
     fn save(&self) -> Result<Archive> {
-        let archive = match &self.reader {
-            Reader::Encoder(encoder) => Archive::default().with("encoder", encoder)?,
-            Reader::Viewer(_) => Archive::default(),
+        let archive = match &self.maker {
+            RowMaker::Encoder(encoder) => Archive::default().with("encoder", encoder)?,
+            RowMaker::Viewer(_) => Archive::default(),
         };
         archive
             .with_bytes("weights.safetensors", to_safetensors(&self.frozen.weights)?)

@@ -18,7 +18,7 @@ mod objectives;
 mod pictures;
 mod pretrained;
 mod schedule;
-mod source;
+mod supply;
 mod trainer;
 mod weights;
 

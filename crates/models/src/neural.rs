@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::arrays::upload;
 use crate::device::{self, Placement, Precision};
-use crate::fitted::{Fitted, Reader};
+use crate::fitted::{Fitted, RowMaker};
 use crate::objectives::check_positive;
-use crate::source::Source;
+use crate::supply::Supply;
 use crate::trainer::{self, Task};
 use crate::weights::{Named, from_safetensors};
 use crate::{Network, Noise, Objective, pictures, pretrained};
@@ -163,44 +163,44 @@ impl Classifier for Recipe {
         let (train, outliers) = (&training.train.inputs, training.outliers.filter(|_| self.objective.needs_outliers()));
         let placement = self.settings.precision.on(device::of(training.context));
         let _entered = device::enter(placement.device)?;
-        let ((weights, diagnostics), reader) = if let Some(view) = &self.view {
+        let ((weights, diagnostics), maker) = if let Some(view) = &self.view {
             let viewer = Viewer::keeping(view.clone(), &Vec::from_iter([train].into_iter().chain(outliers)))?;
             // bf16 would round an index.
             let kind = if view.is_coded() { tch::Kind::Float } else { placement.kind };
-            let source = |inputs| {
+            let supply = |inputs| {
                 let viewed = viewer.over(inputs)?;
                 let shape = viewed.shape();
-                Source::of_files(Box::new(move |picked| viewed.rows(picked)), shape, Placement { kind, ..placement })
+                Supply::of_files(Box::new(move |picked| viewed.rows(picked)), shape, Placement { kind, ..placement })
             };
-            let trained = self.train(source(train)?, outliers.map(source).transpose()?, placement, training)?;
-            (trained, Reader::Viewer(viewer))
+            let trained = self.train(supply(train)?, outliers.map(supply).transpose()?, placement, training)?;
+            (trained, RowMaker::Viewer(viewer))
         } else {
             let (encoder, rows) = self.settings.encoding.fit(train)?;
-            let source = |rows: Array2<f32>| Source::Resident(upload(rows.view(), placement.kind, placement.device));
-            let outliers = outliers.map(|outliers| encoder.encode(outliers).map(source)).transpose()?;
-            (self.train(source(rows), outliers, placement, training)?, Reader::Encoder(encoder))
+            let supply = |rows: Array2<f32>| Supply::Resident(upload(rows.view(), placement.kind, placement.device));
+            let outliers = outliers.map(|outliers| encoder.encode(outliers).map(supply)).transpose()?;
+            (self.train(supply(rows), outliers, placement, training)?, RowMaker::Encoder(encoder))
         };
-        let fitted = Fitted::new(&*self.network, reader, training.families.len(), &weights, placement)?;
+        let fitted = Fitted::new(&*self.network, maker, training.families.len(), &weights, placement)?;
         Ok(Box::new(fitted.with_diagnostics(diagnostics)))
     }
 
     fn load(&self, archive: &Archive, context: &dyn Context) -> Result<Box<dyn Model>> {
-        let reader = match &self.view {
-            Some(view) => Reader::Viewer(Viewer::keeping(view.clone(), &[])?),
-            None => Reader::Encoder(archive.get("encoder")?),
+        let maker = match &self.view {
+            Some(view) => RowMaker::Viewer(Viewer::keeping(view.clone(), &[])?),
+            None => RowMaker::Encoder(archive.get("encoder")?),
         };
         let weights = from_safetensors(archive.bytes("weights.safetensors")?)?;
         let placement = Precision::F32.on(device::of(context));
         let _entered = device::enter(placement.device)?;
-        Ok(Box::new(Fitted::new(&*self.network, reader, archive.get("families")?, &weights, placement)?))
+        Ok(Box::new(Fitted::new(&*self.network, maker, archive.get("families")?, &weights, placement)?))
     }
 }
 
 impl Recipe {
     fn train(
         &self,
-        inputs: Source,
-        outliers: Option<Source>,
+        inputs: Supply,
+        outliers: Option<Supply>,
         placement: Placement,
         training: Training,
     ) -> Result<(Named, Diagnostics)> {

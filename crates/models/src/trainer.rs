@@ -8,13 +8,13 @@ use crate::device::{Graph, Placement};
 use crate::learner::Learner;
 use crate::neural::Recipe;
 use crate::schedule::{Schedule, Tables};
-use crate::source::{Feed, Source};
+use crate::supply::{Feed, Supply};
 use crate::{Batch, Noise, Weights};
 
 /// What a network is trained on, and where. The calling thread must have entered the device.
 pub(crate) struct Task<'a> {
-    pub(crate) inputs: &'a Source<'a>,
-    pub(crate) outliers: Option<&'a Source<'a>>,
+    pub(crate) inputs: &'a Supply<'a>,
+    pub(crate) outliers: Option<&'a Supply<'a>>,
     pub(crate) labels: &'a [Family],
     pub(crate) families: usize,
     pub(crate) placement: Placement,
@@ -34,13 +34,13 @@ pub(crate) fn train(recipe: &Recipe, task: &Task, sample: &Tensor) -> Result<Lea
     let steps = task.labels.len().div_ceil(batch).max(settings.min_steps);
     let (schedule, epochs) =
         (Schedule { seed, epochs: settings.epochs, steps, batch }, learner.epochs_done()..settings.epochs);
-    let sources = Vec::from_iter([task.inputs].into_iter().chain(task.outliers));
-    let sets = Vec::from_iter(["order", "outliers"].into_iter().zip(sources.iter().map(|source| source.len())));
+    let supplies = Vec::from_iter([task.inputs].into_iter().chain(task.outliers));
+    let sets = Vec::from_iter(["order", "outliers"].into_iter().zip(supplies.iter().map(|supply| supply.len())));
     let replayed = recipe.network.can_be_replayed() && recipe.objective.can_be_replayed();
 
     std::thread::scope(|scope| {
-        let feeds = sources.iter().zip(&sets).map(|(source, &rows)| {
-            source.feed(scope, epochs.clone().flat_map(move |epoch| schedule.batches(rows, epoch)), batch)
+        let feeds = supplies.iter().zip(&sets).map(|(supply, &rows)| {
+            supply.feed(scope, epochs.clone().flat_map(move |epoch| schedule.batches(rows, epoch)), batch)
         });
         let labels = Vec::from_iter(task.labels.iter().map(|&family| i64::from(family)));
         let mut state = State {

@@ -1,7 +1,7 @@
 //! Crossover: a new family shares parts with old ones, so practise on rows that are put together from two families.
 //!
-//! A hybrid takes each value from one of two parents, at random. The loss is `CE + weight · KL(uniform ‖ P(hybrid))`,
-//! where a hybrid of two rows of one family counts as 0. This is outlier exposure without outside data.
+//! A crossover takes each value from one of two parents, at random. The loss is `CE + weight · KL(uniform ‖ P(crossover))`,
+//! where a crossover of two rows of one family counts as 0. This is outlier exposure without outside data.
 
 use kinless_core::{Component, Result, ensure};
 use schemars::JsonSchema;
@@ -14,9 +14,9 @@ use crate::{Net, Noise, Pass};
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Crossover {
-    /// The weight of the hybrids' term.
+    /// The weight of the crossovers' term.
     weight: f64,
-    /// Hybrids per step; at most half of the batch.
+    /// Crossovers per step; at most half of the batch.
     samples: i64,
 }
 
@@ -28,7 +28,7 @@ impl Default for Crossover {
 
 impl Component for Crossover {
     const NAME: &str = "crossover";
-    const SUMMARY: &str = "Flattens the output on hybrids of rows from two families";
+    const SUMMARY: &str = "Flattens the output on crossovers of rows from two families";
 
     fn check(&self) -> Result<()> {
         check_weight("weight", self.weight)?;
@@ -58,12 +58,15 @@ impl Loss for Crossover {
         let count = self.samples.min(rows / 2);
         let parents = |all: &Tensor| (all.narrow(0, 0, count), all.narrow(0, count, count));
         let ((first, second), (first_family, second_family)) = (parents(&batch.inputs), parents(&batch.labels));
-        let hybrids = first.where_self(&noise.normal(&first.size()).gt(0.0), &second);
+        let crossovers = first.where_self(&noise.normal(&first.size()).gt(0.0), &second);
         // One pass, so that batch statistics cannot tell the two apart.
-        let (_, logits) = net.forward(&Tensor::cat(&[&batch.inputs, &hybrids], 0), &mut Pass::Train(noise));
+        let (_, logits) = net.forward(&Tensor::cat(&[&batch.inputs, &crossovers], 0), &mut Pass::Train(noise));
         let logits = logits.split_with_sizes([rows, count], 0);
         // Logits of 0 are uniform already.
         let mixed = &logits[1] * first_family.ne_tensor(&second_family).unsqueeze(1);
-        Step::sum([classification(&logits[0], &batch.labels), ("hybrids", self.weight, distance_from_uniform(&mixed))])
+        Step::sum([
+            classification(&logits[0], &batch.labels),
+            ("crossovers", self.weight, distance_from_uniform(&mixed)),
+        ])
     }
 }

@@ -1,17 +1,17 @@
 //! The ImageNet architectures, over a row laid out as a square grey image.
 //!
 //! `tch::vision` draws first weights and dropout from LibTorch's global generator and hides the embedding, so its
-//! models are built here from a [`plan`], and the tests hold the two equal.
+//! models are built here from a [`blueprint`], and the tests hold the two equal.
 
 mod architectures;
-mod plan;
+mod blueprint;
 
 use std::path::{Path, PathBuf};
 
 use architectures::{ARCHITECTURES, Architecture};
+use blueprint::{Builder, Layer, Shape};
 use kinless_core::{Build, Component, Registry, Result, ensure};
 use kinless_features::square_side;
-use plan::{Builder, Layer, Shape};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tch::{Kind, Tensor};
@@ -76,10 +76,10 @@ impl<const INDEX: usize> Build<dyn Network> for Vision<INDEX> {
 
 impl<const INDEX: usize> Network for Vision<INDEX> {
     fn body(&self, weights: &mut Weights, name: &str, width: i64) -> Box<dyn Body> {
-        let Architecture { plan, least_side, colours, .. } = ARCHITECTURES[INDEX];
+        let Architecture { blueprint, least_side, colours, .. } = ARCHITECTURES[INDEX];
         let side = square_side(width as usize) as i64;
         let mut shape = Shape { channels: 3, side: side.max(least_side) };
-        let convolutions = Builder { weights, prefix: name, thinning: self.thinning }.build(&plan(), &mut shape);
+        let convolutions = Builder { weights, prefix: name, thinning: self.thinning }.build(&blueprint(), &mut shape);
         let (mut dense, mut width) = (Vec::new(), shape.channels * shape.side * shape.side);
         for (index, &units) in self.hidden.iter().enumerate() {
             dense.push(Linear::new(weights, &format!("{name}.classifier.{}", 3 * index), width, units));

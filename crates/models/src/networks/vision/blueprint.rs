@@ -4,7 +4,7 @@ use tch::Tensor;
 
 use crate::{Init, Weights};
 
-pub(super) enum Plan {
+pub(super) enum Blueprint {
     Conv {
         name: String,
         channels: i64,
@@ -30,11 +30,11 @@ pub(super) enum Plan {
     /// The mean of each whole channel.
     Mean,
     /// One after another. An empty chain changes nothing.
-    Chain(Vec<Plan>),
+    Chain(Vec<Blueprint>),
     /// Side by side, with their channels joined.
-    Join(Vec<Plan>),
+    Join(Vec<Blueprint>),
     /// Side by side, added up.
-    Sum(Box<[Plan; 2]>),
+    Sum(Box<[Blueprint; 2]>),
 }
 
 /// Maps `[batch, channels, side, side]`. The flag says whether it is training.
@@ -54,7 +54,7 @@ pub(super) struct Builder<'a> {
     pub(super) thinning: i64,
 }
 
-impl Plan {
+impl Blueprint {
     /// A convolution without bias, padded so that only its stride shrinks the maps.
     pub(super) fn conv(name: String, channels: i64, kernel: [i64; 2], stride: i64) -> Self {
         Self::Conv { name, channels, kernel, stride, padding: kernel.map(|side| side / 2), bias: false }
@@ -63,11 +63,11 @@ impl Plan {
 
 impl Builder<'_> {
     /// The layer for maps of `shape`, which becomes the shape of its result.
-    pub(super) fn build(&mut self, plan: &Plan, shape: &mut Shape) -> Layer {
+    pub(super) fn build(&mut self, blueprint: &Blueprint, shape: &mut Shape) -> Layer {
         let shrunk = |size: i64, stride: i64, padding: i64| (shape.side + 2 * padding - size) / stride + 1;
         let prefix = self.prefix;
-        match *plan {
-            Plan::Conv { ref name, channels, kernel: [high, wide], stride, padding, bias } => {
+        match *blueprint {
+            Blueprint::Conv { ref name, channels, kernel: [high, wide], stride, padding, bias } => {
                 let (inputs, channels) = (shape.channels, (channels / self.thinning).max(1));
                 // Channels come last in memory, because that layout is faster.
                 let (size, init) = ([channels, high, wide, inputs], Init::BeforeRelu(high * wide * inputs));
@@ -95,7 +95,7 @@ impl Builder<'_> {
                     )
                 })
             }
-            Plan::Norm { ref name, epsilon, scale } => {
+            Blueprint::Norm { ref name, epsilon, scale } => {
                 let (size, named) = ([shape.channels], |part: &str| format!("{prefix}.{name}.{part}"));
                 let [scale, shift] = [("weight", scale), ("bias", 0.0)]
                     .map(|(part, value)| self.weights.exact(&named(part), &size, Init::Constant(value)));
@@ -105,29 +105,30 @@ impl Builder<'_> {
                     x.batch_norm(Some(&scale), Some(&shift), Some(&mean), Some(&variance), training, 0.1, epsilon, true)
                 })
             }
-            Plan::Relu => Box::new(|x, _| x.shallow_clone().relu_()),
-            Plan::MaxPool { size, stride, padding } => {
+            Blueprint::Relu => Box::new(|x, _| x.shallow_clone().relu_()),
+            Blueprint::MaxPool { size, stride, padding } => {
                 shape.side = shrunk(size, stride, padding);
                 Box::new(move |x, _| x.max_pool2d(size, stride, padding, 1, false))
             }
             // With padding of its own, this pooling has wrong gradients on CUDA when channels come last (PyTorch 2.11).
-            Plan::Blur => Box::new(|x, _| x.constant_pad_nd([1; 4]).avg_pool2d(3, 1, 0, false, true, None)),
-            Plan::Mean => {
+            Blueprint::Blur => Box::new(|x, _| x.constant_pad_nd([1; 4]).avg_pool2d(3, 1, 0, false, true, None)),
+            Blueprint::Mean => {
                 shape.side = 1;
                 Box::new(|x, _| x.adaptive_avg_pool2d([1, 1]))
             }
-            Plan::Chain(ref plans) => {
-                let layers: Vec<Layer> = plans.iter().map(|plan| self.build(plan, shape)).collect();
+            Blueprint::Chain(ref parts) => {
+                let layers: Vec<Layer> = parts.iter().map(|blueprint| self.build(blueprint, shape)).collect();
                 Box::new(move |x, training| layers.iter().fold(x.shallow_clone(), |x, layer| layer(&x, training)))
             }
-            Plan::Join(ref plans) => {
-                let mut ends = vec![*shape; plans.len()];
-                let layers: Vec<Layer> = plans.iter().zip(&mut ends).map(|(plan, end)| self.build(plan, end)).collect();
+            Blueprint::Join(ref parts) => {
+                let mut ends = vec![*shape; parts.len()];
+                let layers: Vec<Layer> =
+                    parts.iter().zip(&mut ends).map(|(blueprint, end)| self.build(blueprint, end)).collect();
                 *shape = Shape { channels: ends.iter().map(|end| end.channels).sum(), ..ends[0] };
                 Box::new(move |x, training| Tensor::cat(&Vec::from_iter(layers.iter().map(|it| it(x, training))), 1))
             }
-            Plan::Sum(ref plans) => {
-                let (first, second) = (self.build(&plans[0], &mut { *shape }), self.build(&plans[1], shape));
+            Blueprint::Sum(ref parts) => {
+                let (first, second) = (self.build(&parts[0], &mut { *shape }), self.build(&parts[1], shape));
                 Box::new(move |x, training| first(x, training) + second(x, training))
             }
         }

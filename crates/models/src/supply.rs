@@ -20,7 +20,7 @@ const READERS: usize = 4;
 /// Makes the `[picked, width]` rows with the given numbers.
 pub(crate) type Read<'a> = Box<dyn Fn(&[usize]) -> Result<Array2<f32>> + Sync + 'a>;
 
-pub(crate) enum Source<'a> {
+pub(crate) enum Supply<'a> {
     /// `[rows, width]`.
     Resident(Tensor),
     Streamed {
@@ -31,7 +31,7 @@ pub(crate) enum Source<'a> {
     },
 }
 
-impl<'a> Source<'a> {
+impl<'a> Supply<'a> {
     /// Rows from files. They are read once where a GPU has room for them all, and otherwise for each batch.
     pub(crate) fn of_files(read: Read<'a>, (rows, width): (usize, usize), placement: Placement) -> Result<Self> {
         let Placement { device, kind, .. } = placement;
@@ -103,7 +103,7 @@ fn at_once(width: usize) -> usize {
     (SAMPLE.1 / width).clamp(2, SAMPLE.0)
 }
 
-/// A [`Source`] at work.
+/// A [`Supply`] at work.
 pub(crate) enum Feed {
     Resident(Tensor),
     Streamed {
