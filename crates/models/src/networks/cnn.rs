@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use tch::Tensor;
 
 use super::{Body, Network, check_dropout, check_sizes};
-use crate::{Linear, Pass, Weights};
+use crate::{BatchNorm, Linear, Pass, Weights};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -21,11 +21,17 @@ pub(crate) struct Cnn {
     pub(crate) hidden: i64,
     /// The share of values dropped before that layer.
     pub(crate) dropout: f64,
+    /// Whether that layer has batch normalisation.
+    #[serde(default)]
+    pub(crate) batch_norm: bool,
+    /// Whether to cut off the image's last lines where they hold only padding, which saves time on narrow tables.
+    #[serde(default)]
+    pub(crate) crop: bool,
 }
 
 impl Default for Cnn {
     fn default() -> Self {
-        Self { channels: vec![16, 64], hidden: 256, dropout: 0.0 }
+        Self { channels: vec![16, 64], hidden: 256, dropout: 0.0, batch_norm: false, crop: false }
     }
 }
 
@@ -46,13 +52,15 @@ kinless_core::builds_itself!(Cnn as dyn Network);
 impl Network for Cnn {
     fn body(&self, weights: &mut Weights, name: &str, width: i64) -> Box<dyn Body> {
         let side = square_side(width as usize) as i64;
-        let (mut convolutions, mut shrunk, mut depth) = (Vec::new(), side, 1);
+        let sides = [if self.crop { (width + side - 1) / side } else { side }, side];
+        let (mut convolutions, mut shrunk, mut depth) = (Vec::new(), sides, 1);
         for (index, &channels) in self.channels.iter().enumerate() {
             convolutions.push(Linear::new(weights, &format!("{name}.conv{index}"), 9 * depth, channels));
-            (shrunk, depth) = ((shrunk + 2) / 3, channels);
+            (shrunk, depth) = (shrunk.map(|side| (side + 2) / 3), channels);
         }
-        let dense = Linear::new(weights, &format!("{name}.dense"), shrunk * shrunk * depth, self.hidden);
-        Box::new(Layers { side, shrunk, convolutions, dense, dropout: self.dropout as f32, width: self.hidden })
+        let dense = Linear::new(weights, &format!("{name}.dense"), shrunk[0] * shrunk[1] * depth, self.hidden);
+        let norm = self.batch_norm.then(|| BatchNorm::new(weights, &format!("{name}.norm"), self.hidden));
+        Box::new(Layers { sides, shrunk, convolutions, dense, norm, dropout: self.dropout as f32, width: self.hidden })
     }
 
     fn can_be_replayed(&self) -> bool {
@@ -69,12 +77,13 @@ impl Network for Cnn {
 }
 
 struct Layers {
-    side: i64,
-    /// The side after the last convolution.
-    shrunk: i64,
+    /// The image's height and width, and those after the last convolution.
+    sides: [i64; 2],
+    shrunk: [i64; 2],
     /// Each maps a window, `[3, 3, channels]`, to the next layer's channels.
     convolutions: Vec<Linear>,
     dense: Linear,
+    norm: Option<BatchNorm>,
     dropout: f32,
     width: i64,
 }
@@ -87,19 +96,20 @@ impl Body for Layers {
     fn embed(&self, x: &Tensor, pass: &mut Pass) -> Tensor {
         let convolve = |x: Tensor, layer: &Linear| layer.forward(&x.view([-1, layer.weight.size()[1]])).relu_();
         let maps = self.convolutions.iter().fold(self.in_window_order(x), convolve);
-        self.dense.forward(&pass.dropout(maps.view([x.size()[0], -1]), self.dropout)).relu_()
+        let units = self.dense.forward(&pass.dropout(maps.view([x.size()[0], -1]), self.dropout));
+        self.norm.iter().fold(units, |units, norm| norm.forward(&units, pass)).relu_()
     }
 }
 
 impl Layers {
     /// `[batch, width]` to `[batch, shrunk, shrunk, 3, 3, 3, 3, ...]`: a row and a column per layer, the first layer's last.
     fn in_window_order(&self, x: &Tensor) -> Tensor {
-        let (side, layers) = (self.side, self.convolutions.len());
-        let margin = self.shrunk * 3i64.pow(layers as u32) - side;
-        let image = x.constant_pad_nd([0, side * side - x.size()[1]]).view([-1, side, side]);
-        let axis = [vec![self.shrunk], vec![3; layers]].concat();
-        let digits = image.constant_pad_nd([0, margin, 0, margin]).view(&[&[-1], &axis[..], &axis[..]].concat()[..]);
-        let interleaved = (1..=axis.len() as i64).flat_map(|digit| [digit, digit + axis.len() as i64]);
+        let ([high, wide], layers) = (self.sides, self.convolutions.len());
+        let [below, right] = [0, 1].map(|axis| self.shrunk[axis] * 3i64.pow(layers as u32) - self.sides[axis]);
+        let image = x.constant_pad_nd([0, high * wide - x.size()[1]]).view([-1, high, wide]);
+        let [down, across] = self.shrunk.map(|side| [vec![side], vec![3; layers]].concat());
+        let digits = image.constant_pad_nd([0, right, 0, below]).view(&[&[-1], &down[..], &across[..]].concat()[..]);
+        let interleaved = (1..=down.len() as i64).flat_map(|digit| [digit, digit + down.len() as i64]);
         digits.permute(std::iter::once(0).chain(interleaved).collect::<Vec<_>>()).contiguous()
     }
 }
@@ -107,7 +117,7 @@ impl Layers {
 #[test]
 fn the_products_equal_libtorchs_convolutions() {
     let mut weights = Weights::new(crate::device::Placement::CPU, kinless_core::Seed(0));
-    let body = Cnn { channels: vec![4, 5], hidden: 7, dropout: 0.0 }.body(&mut weights, "n", 622);
+    let body = Cnn { channels: vec![4, 5], hidden: 7, ..Cnn::default() }.body(&mut weights, "n", 622);
     let (named, rows) = (weights.named(), Tensor::arange(2 * 622, tch::kind::FLOAT_CPU).sin().view([2, 622]));
     let mut maps = rows.constant_pad_nd([0, 3]).view([2, 1, 25, 25]).constant_pad_nd([0, 2, 0, 2]);
     for (layer, channels) in [(0, 4), (1, 5)] {
