@@ -86,7 +86,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             table = compare(preset, arguments, Path(folder))
         ratio = table.per_hour.iloc[0] / table.per_hour.iloc[1:].max()
-        print(preset, table.round(2).to_string(), f"{ratio:.2f} times the peer's best trials per hour\n", sep="\n", flush=True)
+        print(preset, table.round(2).to_string(), sep="\n")
+        print(f"{ratio:.2f} times the peer's best trials per hour\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The presets `mlp`, `cns-net` and `resnet-50` in PyTorch at its best: the same networks, losses and steps, with fused
-AdamW, resident data, no loader, one thread, and one backward pass for CNS-Net's three networks. On a GPU each step is
-one CUDA graph, with TF32 or bf16 products and cuDNN's fastest kernels.
+AdamW, resident data, no loader, one thread, and one backward pass for CNS-Net's three networks. On a GPU it uses
+TF32 or bf16 products and cuDNN's fastest kernels.
 
     training_peer.py PRESET DATA SPLITS DEVICE FIRST STEP
 
@@ -90,44 +90,24 @@ class Painter(nn.Module):
 PRESETS = {"mlp": (mlp, 128, 24), "cns-net": (cns_net, 128, 24), "resnet-50": (resnet_50, 64, 0)}
 
 
-def graphed(step: Callable[[], None]) -> Callable[[], None]:
-    """Takes the step once, which creates the optimiser's state, and returns its CUDA graph."""
-    step()
-    graph = torch.cuda.CUDAGraph()
-    # torch.cuda.graph would also collect garbage and empty the allocator's cache, at every trial.
-    graph.capture_begin()
-    step()
-    graph.capture_end()
-    return graph.replay
-
-
 def train(preset: str, draw: open_set_rows.Draw, device: str, bf16: bool, most_epochs: int = 1000) -> dict[str, float]:
-    start, cuda = time.perf_counter(), device != "cpu"
+    start = time.perf_counter()
     x, y = torch.from_numpy(draw.train).to(device), torch.from_numpy(draw.labels.astype("int64")).to(device)
     recipe, batch, min_steps = PRESETS[preset]
     net, groups, loss, epochs = recipe(x, int(y.max()) + 1)
-    for group in groups if cuda else []:
-        group["lr"] = torch.tensor(group["lr"], device=device)
-    optimiser, steps = torch.optim.AdamW(groups, fused=True, capturable=cuda), max(math.ceil(len(x) / batch), min_steps)
+    optimiser, steps = torch.optim.AdamW(groups, fused=True), max(math.ceil(len(x) / batch), min_steps)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs)
-    picked = torch.arange(batch, device=device) % len(x)
-
-    def eager() -> None:
-        optimiser.zero_grad()
-        with torch.autocast(x.device.type, torch.bfloat16, enabled=bf16, cache_enabled=not cuda):
-            total = loss(x.index_select(0, picked), y.index_select(0, picked))
-        total.backward()
-        optimiser.step()
-
-    step = graphed(eager) if cuda else eager
     for _ in range(min(epochs, most_epochs)):
         order = torch.cat([torch.randperm(len(x), device=device) for _ in range(math.ceil(steps * batch / len(x)))])
         for rows in order[: steps * batch].view(steps, batch):
-            picked.copy_(rows)
-            step()
+            optimiser.zero_grad()
+            with torch.autocast(x.device.type, torch.bfloat16, enabled=bf16):
+                total = loss(x.index_select(0, rows), y.index_select(0, rows))
+            total.backward()
+            optimiser.step()
         schedule.step()
     # Reading a value waits for the device.
-    picked[0].item()
+    total.item()
     train_s, known = time.perf_counter() - start, draw.truth >= 0
     with torch.no_grad():
         blocks = torch.from_numpy(draw.scored).to(device).split(8 * batch)
@@ -156,7 +136,6 @@ def main(preset: str, data: str, splits: str, device: str, first: str, step: str
         # In a small network, autocast's casts cost more than bf16 saves over TF32.
         bf16 = preset == "resnet-50"
         torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.benchmark = True
-        torch.cuda.set_stream(torch.cuda.Stream())
     read = read_images if Path(data).is_dir() else open_set_rows.read
     draws = list(read(Path(data), Path(splits), slice(int(first), None, int(step))))
     train(preset, draws[0], device, bf16, most_epochs=1)

@@ -8,7 +8,6 @@ use fearless_simd::{Level, dispatch};
 use kinless_core::Result;
 use tch::{Device, Kind, Tensor};
 
-use crate::arrays::to_vec;
 use crate::weights::{Named, Weights, restore};
 
 const EPSILON: f64 = 1e-8;
@@ -16,8 +15,6 @@ const EPSILON: f64 = 1e-8;
 const TINY: f32 = 1e-30;
 /// Each weight starts at a multiple of this many values. cuDNN and cuBLAS read them in aligned vectors.
 const ALIGNMENT: i64 = 128;
-/// The length of [`Adam::factors`].
-pub(crate) const FACTORS: usize = 3;
 
 /// One optimiser's settings.
 #[derive(Debug, Clone, Copy)]
@@ -75,28 +72,29 @@ impl Adam {
 
     /// `[keep, slope, floor]` for the `step`th step, counted from 1, at `scale` times the starting rate.
     /// With the bias corrections folded in, the step is `w = w · keep + m / (√v · slope + floor)`.
-    pub(crate) fn factors(&self, step: usize, scale: f64) -> [f32; FACTORS] {
+    fn factors(&self, step: usize, scale: f64) -> [f32; 3] {
         let AdamSettings { rate, betas, weight_decay } = self.settings;
         let (first, second) = (1.0 - betas.0.powf(step as f64), (1.0 - betas.1.powf(step as f64)).sqrt());
         let slope = (first / (rate * scale * second)).min(f32::MAX.into());
         [1.0 - rate * scale * weight_decay, -slope, -slope * EPSILON * second].map(|factor| factor as f32)
     }
 
-    /// `factors` holds [`Adam::factors`], on the device.
-    pub(crate) fn step(&mut self, gradients: &[Tensor], factors: &Tensor) {
+    /// Takes the `step`th step, counted from 1, at `scale` times the starting rate.
+    pub(crate) fn step(&mut self, gradients: &[Tensor], step: usize, scale: f64) {
+        let factors = self.factors(step, scale);
         if self.weights.placement.queued {
-            self.step_tensors(gradients, factors);
+            self.step_tensors(gradients, factors.map(f64::from));
         } else {
-            self.step_fused(gradients, to_vec(factors).try_into().expect("there are three"));
+            self.step_fused(gradients, factors);
         }
     }
 
-    fn step_tensors(&mut self, gradients: &[Tensor], factors: &Tensor) {
+    fn step_tensors(&mut self, gradients: &[Tensor], [keep, slope, floor]: [f64; 3]) {
         let (mut gradient, betas) = (self.flatten(gradients), self.settings.betas);
         let _ = self.first.lerp_(&gradient, 1.0 - betas.0);
         let _ = self.second.lerp_(&gradient.square_(), 1.0 - betas.1);
-        self.master *= factors.get(0);
-        let _ = self.master.addcdiv_(&self.first, &factors.get(2).addcmul(&self.second.sqrt(), &factors.get(1)));
+        self.master *= keep;
+        let _ = self.master.addcdiv_(&self.first, &(self.second.sqrt() * slope + floor));
         self.refresh_mirror();
     }
 
@@ -122,7 +120,7 @@ impl Adam {
         self.mirror.copy_(&self.master.narrow(0, 0, self.mirror.numel() as i64));
     }
 
-    fn step_fused(&mut self, gradients: &[Tensor], factors: [f32; FACTORS]) {
+    fn step_fused(&mut self, gradients: &[Tensor], factors: [f32; 3]) {
         let blends = [self.settings.betas.0, self.settings.betas.1].map(|beta| (1.0 - beta) as f32);
         for ((gradient, weight), &offset) in gradients.iter().zip(self.trained()).zip(&self.offsets) {
             let (gradient, count, offset) = (gradient.contiguous(), weight.numel(), offset as usize);
@@ -199,7 +197,7 @@ fn update<G: Copy, M, W: Fn(G) -> f32, N: Fn(f32) -> M>(
     widen: W,
     narrow: N,
     blends: [f32; 2],
-    [keep, slope, floor]: [f32; FACTORS],
+    [keep, slope, floor]: [f32; 3],
 ) {
     let [master, first, second] = state;
     for ((((weight, first), second), mirror), &gradient) in
@@ -236,14 +234,11 @@ mod tests {
         (0..20).for_each(|_| libtorch.backward_step(&loss(&reference)));
 
         for queued in [false, true] {
-            let step = |adam: &mut Adam, gradients: &[Tensor], number| {
-                adam.step(gradients, &Tensor::from_slice(&adam.factors(number, 1.0)));
-            };
             let mut weights = Weights::new(Placement { queued, ..Placement::CPU }, Seed(0));
             let weight = weights.weight("w", &[100], Init::Constant(0.5));
             let mut adam = Adam::new(weights, SETTINGS);
             for number in 1..=20 {
-                step(&mut adam, &Tensor::run_backward(&[loss(&weight)], &[&weight], false, false), number);
+                adam.step(&Tensor::run_backward(&[loss(&weight)], &[&weight], false, false), number, 1.0);
             }
             assert!(weight.allclose(&reference, 1e-5, 1e-5, false));
 
@@ -251,7 +246,7 @@ mod tests {
             let exact = weights.exact("e", &[100], Init::Constant(0.5));
             let narrow = weights.weight("w", &[100], Init::Constant(0.5));
             let mut adam = Adam::new(weights, SETTINGS);
-            step(&mut adam, &[start.to_kind(Kind::BFloat16), -&start], 1);
+            adam.step(&[start.to_kind(Kind::BFloat16), -&start], 1, 1.0);
             assert!(adam.weights()["w"].allclose(&(0.5 * 0.999 - start.sign() * 0.01), 1e-4, 0.0, false));
             assert!(exact.allclose(&(0.5 * 0.999 + start.sign() * 0.01), 1e-4, 0.0, false));
             assert!(narrow.equal(&adam.weights()["w"].to_kind(Kind::BFloat16)));

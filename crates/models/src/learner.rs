@@ -53,14 +53,14 @@ impl Learner {
         )
     }
 
-    /// Every gradient is taken before any weight moves. `factors` has a row of [`Adam::factors`] for each optimiser.
-    pub(crate) fn step(&mut self, batch: &Batch, noise: &mut Noise, factors: &Tensor) -> Step {
+    /// Every gradient is taken before any weight moves. `number` and `scale` are as for [`Adam::step`].
+    pub(crate) fn step(&mut self, batch: &Batch, noise: &mut Noise, number: usize, scale: f64) -> Step {
         let (step, gradients) = self.gradients(batch, noise);
         let mut rest = gradients.as_slice();
-        for (optimiser, index) in self.optimisers.iter_mut().zip(0..) {
+        for optimiser in &mut self.optimisers {
             let own;
             (own, rest) = rest.split_at(optimiser.trained().count());
-            optimiser.step(own, &factors.get(index));
+            optimiser.step(own, number, scale);
         }
         step
     }

@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 use kinless_core::{Rng, Seed};
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use tch::{Kind, Tensor};
+use tch::Tensor;
 
 use crate::device::Placement;
 
 /// The number of offsets that a window can take.
 const OFFSETS: i64 = 1 << 18;
 /// The windows of one step that are independent. Further ones reuse the offsets of the first.
-pub(crate) const WINDOWS: usize = 64;
+const WINDOWS: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Distribution {
@@ -28,27 +28,26 @@ enum Distribution {
 pub struct Noise {
     seed: Seed,
     placement: Placement,
-    /// By distribution and size of window: the values, and the places of a window at offset 0.
-    pools: BTreeMap<(Distribution, i64), (Tensor, Option<Tensor>)>,
-    /// This step's, `[WINDOWS]`.
-    offsets: Tensor,
+    /// By distribution and size of window.
+    pools: BTreeMap<(Distribution, i64), Tensor>,
+    /// This step's.
+    offsets: [i64; WINDOWS],
     /// The windows that this step has had.
     used: usize,
 }
 
 /// Offsets for one step.
-pub(crate) fn offsets(rng: &mut Rng) -> [i64; WINDOWS] {
+fn offsets(rng: &mut Rng) -> [i64; WINDOWS] {
     std::array::from_fn(|_| rng.random_range(0..OFFSETS))
 }
 
 impl Noise {
     pub(crate) fn new(seed: Seed, placement: Placement) -> Self {
-        let offsets = Tensor::from_slice(&offsets(&mut seed.rng())).to_device(placement.device);
-        Self { seed, placement, pools: BTreeMap::new(), offsets, used: 0 }
+        Self { seed, placement, pools: BTreeMap::new(), offsets: offsets(&mut seed.rng()), used: 0 }
     }
 
-    pub(crate) fn start_step(&mut self, offsets: Tensor) {
-        (self.offsets, self.used) = (offsets, 0);
+    pub(crate) fn start_step(&mut self, rng: &mut Rng) {
+        (self.offsets, self.used) = (offsets(rng), 0);
     }
 
     /// Standard normal values, in the precision of matrix products.
@@ -63,22 +62,18 @@ impl Noise {
 
     fn window(&mut self, distribution: Distribution, shape: &[i64]) -> Tensor {
         let count: i64 = shape.iter().product();
-        let Placement { device, kind, queued } = self.placement;
-        let (pool, places) = self.pools.entry((distribution, count)).or_insert_with(|| {
+        let Placement { device, kind, .. } = self.placement;
+        let pool = self.pools.entry((distribution, count)).or_insert_with(|| {
             let mut rng = self.seed.with(format!("{distribution:?} {count}")).rng();
             let pool = match distribution {
                 Distribution::Normal => (0..OFFSETS + count).map(|_| rng.sample(StandardNormal)).collect(),
                 Distribution::Dropout(rate) => dropout_mask(&mut rng, OFFSETS + count, f32::from_bits(rate)),
             };
-            let places = queued.then(|| Tensor::arange(count, (Kind::Int64, device)));
-            (Tensor::from_slice(&pool).to_device(device).to_kind(kind), places)
+            Tensor::from_slice(&pool).to_device(device).to_kind(kind)
         });
-        let offset = self.offsets.get((self.used % WINDOWS) as i64);
+        let offset = self.offsets[self.used % WINDOWS];
         self.used += 1;
-        match places {
-            Some(places) => pool.index_select(0, &(&*places + offset)).view(shape),
-            None => pool.narrow(0, offset.int64_value(&[]), count).view(shape),
-        }
+        pool.narrow(0, offset, count).view(shape)
     }
 }
 

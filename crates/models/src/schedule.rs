@@ -1,16 +1,12 @@
-//! What sets one training step apart from another: its rows, its noise and its learning rate.
+//! What sets one training step apart from another: its rows and its learning rate.
 //!
-//! The host works these out for a whole epoch and hands them to the device as two tables. Each step looks up its own
-//! row there, so all steps launch the same kernels on the same addresses and none needs the host.
+//! An epoch depends on its number alone, so a resumed training repeats an undisturbed one.
 
 use std::f64::consts::PI;
 
 use kinless_core::Seed;
 use rand::seq::SliceRandom;
-use tch::{Device, Kind, Tensor};
-
-use crate::adam::{Adam, FACTORS};
-use crate::noise::{self, WINDOWS};
+use tch::{Device, Tensor};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Schedule {
@@ -30,6 +26,11 @@ impl Schedule {
         (epoch * self.steps + step) as f64 / (self.epochs * self.steps) as f64
     }
 
+    /// The share of the first learning rate that a step takes.
+    pub(crate) fn rate(self, epoch: usize, step: usize) -> f64 {
+        (1.0 + (PI * self.progress(epoch, step)).cos()) / 2.0
+    }
+
     /// The batches of an epoch, cut from whole shuffled passes. The last is topped up from a new pass, so that
     /// batch normalisation never meets a single row.
     pub(crate) fn batches(self, (name, rows): Rows, epoch: usize) -> Vec<Vec<usize>> {
@@ -41,64 +42,10 @@ impl Schedule {
         }
         order.chunks(self.batch).take(self.steps).map(Vec::from).collect()
     }
-}
 
-/// An epoch's schedule on the device.
-pub(crate) struct Tables {
-    schedule: Schedule,
-    sets: Vec<Rows>,
-    /// `[steps, a batch of each set, then the noise's offsets]`.
-    indices: Tensor,
-    /// `[steps, optimisers, FACTORS]`.
-    factors: Tensor,
-    /// `[1]`: the next step.
-    cursor: Tensor,
-}
-
-/// One step's row of the [`Tables`].
-pub(crate) struct Entry {
-    /// `[batch]` for each set.
-    pub(crate) picked: Vec<Tensor>,
-    /// `[WINDOWS]`.
-    pub(crate) offsets: Tensor,
-    /// `[optimisers, FACTORS]`.
-    pub(crate) factors: Tensor,
-}
-
-impl Tables {
-    pub(crate) fn new(schedule: Schedule, sets: Vec<Rows>, optimisers: usize, device: Device) -> Self {
-        let (steps, width) = (schedule.steps as i64, (sets.len() * schedule.batch + WINDOWS) as i64);
-        Self {
-            schedule,
-            sets,
-            indices: Tensor::empty([steps, width], (Kind::Int64, device)),
-            factors: Tensor::empty([steps, optimisers as i64, FACTORS as i64], (Kind::Float, device)),
-            cursor: Tensor::empty(1, (Kind::Int64, device)),
-        }
-    }
-
-    /// An epoch depends on its number alone, so a resumed training repeats an undisturbed one.
-    pub(crate) fn start_epoch(&mut self, epoch: usize, optimisers: &[Adam]) {
-        let schedule = self.schedule;
-        let batches: Vec<_> = self.sets.iter().map(|&rows| schedule.batches(rows, epoch)).collect();
-        let (mut rng, mut indices, mut factors) =
-            (schedule.seed.with("offsets").with(epoch).rng(), Vec::new(), Vec::new());
-        for step in 0..schedule.steps {
-            indices.extend(batches.iter().flat_map(|batches| &batches[step]).map(|&row| row as i64));
-            indices.extend(noise::offsets(&mut rng));
-            let scale = (1.0 + (PI * schedule.progress(epoch, step)).cos()) / 2.0;
-            factors.extend(optimisers.iter().flat_map(|it| it.factors(epoch * schedule.steps + step + 1, scale)));
-        }
-        self.indices.view(-1).copy_(&Tensor::from_slice(&indices));
-        self.factors.view(-1).copy_(&Tensor::from_slice(&factors));
-        let _ = self.cursor.zero_();
-    }
-
-    pub(crate) fn next_entry(&mut self) -> Entry {
-        let [indices, factors] = [&self.indices, &self.factors].map(|table| table.index_select(0, &self.cursor).get(0));
-        self.cursor += 1;
-        let sizes: Vec<i64> = self.sets.iter().map(|_| self.schedule.batch as i64).chain([WINDOWS as i64]).collect();
-        let mut picked = indices.split_with_sizes(sizes, 0);
-        Entry { offsets: picked.pop().expect("they come last"), picked, factors }
+    /// The same as `[steps, batch]` on a device, so that no step has to copy its own there.
+    pub(crate) fn batches_on(self, device: Device, rows: Rows, epoch: usize) -> Tensor {
+        let picked = Vec::from_iter(self.batches(rows, epoch).into_iter().flatten().map(|row| row as i64));
+        Tensor::from_slice(&picked).view([self.steps as i64, self.batch as i64]).to_device(device)
     }
 }

@@ -8,7 +8,7 @@ use ndarray::Array2;
 use tch::{Device, Tensor};
 
 use crate::arrays::upload;
-use crate::device::{self, Mark, Placement};
+use crate::device::{self, Placement};
 
 /// The most rows, and the most values, that are read at once for any purpose but a batch.
 const SAMPLE: (usize, usize) = (256, 1 << 22);
@@ -71,16 +71,15 @@ impl<'a> Supply<'a> {
         }
     }
 
-    /// Starts to supply `batches`, each of `size` rows.
+    /// Starts to supply `batches`.
     pub(crate) fn feed<'scope>(
         &'scope self,
         scope: &'scope Scope<'scope, '_>,
         mut batches: impl Iterator<Item = Vec<usize>> + Send + 'scope,
-        size: usize,
     ) -> Result<Feed> {
-        let (read, width, Placement { device, kind, .. }) = match self {
+        let (read, Placement { device, kind, .. }) = match self {
             Self::Resident(rows) => return Ok(Feed::Resident(rows.shallow_clone())),
-            Self::Streamed { read, width, placement, .. } => (read, *width, *placement),
+            Self::Streamed { read, placement, .. } => (read, *placement),
         };
         // Threads of its own, since all those of the caller's pool may be trainings that wait for their batches.
         let readers = rayon::ThreadPoolBuilder::new().num_threads(if device.is_cuda() { READERS } else { 1 });
@@ -95,7 +94,7 @@ impl<'a> Supply<'a> {
         scope.spawn(move || {
             drop(batches.try_for_each(|picked| sender.send(kinless_core::contained(|| prepare(picked)))))
         });
-        Ok(Feed::Streamed { ready, batch: Tensor::empty([size as i64, width as i64], (kind, device)), copying: None })
+        Ok(Feed::Streamed(ready))
     }
 }
 
@@ -106,31 +105,15 @@ fn at_once(width: usize) -> usize {
 /// A [`Supply`] at work.
 pub(crate) enum Feed {
     Resident(Tensor),
-    Streamed {
-        ready: Receiver<Result<Tensor>>,
-        /// Every batch is copied here, since a replayed step reads from one address.
-        batch: Tensor,
-        /// The last batch is kept until its copy is done. The wait for that keeps the host at most two steps ahead.
-        copying: Option<(Mark, Tensor)>,
-    },
+    Streamed(Receiver<Result<Tensor>>),
 }
 
 impl Feed {
-    /// The host's part of fetching the next batch.
-    pub(crate) fn advance(&mut self) -> Result<()> {
-        if let Self::Streamed { ready, batch, copying } = self {
-            let rows = ready.recv().expect("the reader supplies every batch")?;
-            batch.copy_(&rows);
-            *copying = Some((Mark::new(rows.device())?, rows)).filter(|_| batch.device().is_cuda());
-        }
-        Ok(())
-    }
-
-    /// The device's part: `[picked, width]`.
-    pub(crate) fn take(&self, picked: &Tensor) -> Tensor {
+    /// The next batch, whose rows are `picked`: `[picked, width]`.
+    pub(crate) fn take(&self, picked: &Tensor) -> Result<Tensor> {
         match self {
-            Self::Resident(rows) => rows.index_select(0, picked),
-            Self::Streamed { batch, .. } => batch.shallow_clone(),
+            Self::Resident(rows) => Ok(rows.index_select(0, picked)),
+            Self::Streamed(ready) => ready.recv().expect("the reader supplies every batch"),
         }
     }
 }

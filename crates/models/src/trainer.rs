@@ -1,15 +1,15 @@
-//! The one training loop. Nothing is read back until an epoch ends, and on a GPU every step after the first is replayed.
+//! The one training loop. Nothing is read back until an epoch ends.
 
 use kinless_core::{Context, Family, Result, Seed};
-use tch::{Device, Kind, Tensor};
+use tch::{Kind, Tensor};
 
 use crate::arrays::to_vec;
-use crate::device::{Graph, Placement};
+use crate::device::Placement;
 use crate::learner::Learner;
 use crate::neural::Recipe;
-use crate::schedule::{Schedule, Tables};
-use crate::supply::{Feed, Supply};
-use crate::{Batch, Noise, Weights};
+use crate::schedule::Schedule;
+use crate::supply::Supply;
+use crate::{Batch, Noise, Step, Weights};
 
 /// What a network is trained on, and where. The calling thread must have entered the device.
 pub(crate) struct Task<'a> {
@@ -36,81 +36,55 @@ pub(crate) fn train(recipe: &Recipe, task: &Task, sample: &Tensor) -> Result<Lea
         (Schedule { seed, epochs: settings.epochs, steps, batch }, learner.epochs_done()..settings.epochs);
     let supplies = Vec::from_iter([task.inputs].into_iter().chain(task.outliers));
     let sets = Vec::from_iter(["order", "outliers"].into_iter().zip(supplies.iter().map(|supply| supply.len())));
-    let replayed = recipe.network.can_be_replayed() && recipe.objective.can_be_replayed();
+    let labels = Vec::from_iter(task.labels.iter().map(|&family| i64::from(family)));
+    let labels = Tensor::from_slice(&labels).to_device(placement.device);
+    let mut noise = Noise::new(seed.with("noise"), placement);
 
     std::thread::scope(|scope| {
         let feeds = supplies.iter().zip(&sets).map(|(supply, &rows)| {
-            supply.feed(scope, epochs.clone().flat_map(move |epoch| schedule.batches(rows, epoch)), batch)
+            supply.feed(scope, epochs.clone().flat_map(move |epoch| schedule.batches(rows, epoch)))
         });
-        let labels = Vec::from_iter(task.labels.iter().map(|&family| i64::from(family)));
-        let mut state = State {
-            feeds: feeds.collect::<Result<_>>()?,
-            labels: Tensor::from_slice(&labels).to_device(placement.device),
-            tables: Tables::new(schedule, sets.clone(), learner.optimisers.len(), placement.device),
-            noise: Noise::new(seed.with("noise"), placement),
-            sums: None,
-            learner,
-        };
-        let mut graph = None;
+        let feeds = feeds.collect::<Result<Vec<_>>>()?;
         for epoch in epochs.clone() {
-            state.tables.start_epoch(epoch, &state.learner.optimisers);
+            let picked = Vec::from_iter(sets.iter().map(|&rows| schedule.batches_on(placement.device, rows, epoch)));
+            let mut rng = seed.with("offsets").with(epoch).rng();
+            let mut sums = Sums::default();
             for step in 0..steps {
                 context.proceed()?;
-                state.feeds.iter_mut().try_for_each(Feed::advance)?;
-                let progress = schedule.progress(epoch, step);
-                // The first step sets up pools of noise and the libraries' workspaces, which a capture cannot.
-                if let (Device::Cuda(gpu), true, None, Some(_)) = (placement.device, replayed, &graph, &state.sums) {
-                    graph = Some(Graph::capture(gpu, || state.step(progress))?);
-                }
-                match &graph {
-                    Some(graph) => graph.replay()?,
-                    None => state.step(progress),
-                }
+                noise.start_step(&mut rng);
+                let mut rows = feeds.iter().zip(&picked).map(|(feed, picked)| feed.take(&picked.get(step as i64)));
+                let batch = Batch {
+                    inputs: rows.next().expect("there are inputs")?,
+                    outliers: rows.next().transpose()?,
+                    labels: labels.index_select(0, &picked[0].get(step as i64)),
+                    progress: schedule.progress(epoch, step),
+                };
+                sums.add(&learner.step(&batch, &mut noise, epoch * steps + step + 1, schedule.rate(epoch, step)));
             }
-            state.end_epoch(steps)?;
+            learner.record(&sums.means(steps))?;
             context.progress(epoch + 1, settings.epochs);
-            context.checkpoint(seed, &|| state.learner.checkpoint())?;
+            context.checkpoint(seed, &|| learner.checkpoint())?;
         }
-        Ok(state.learner)
+        Ok(learner)
     })
 }
 
-/// Every tensor that a step touches.
-struct State {
-    learner: Learner,
-    /// The inputs, then any outliers.
-    feeds: Vec<Feed>,
-    labels: Tensor,
-    tables: Tables,
-    noise: Noise,
-    /// The names of the loss's terms, and their sums over this epoch's steps.
-    sums: Option<(Vec<&'static str>, Tensor)>,
-}
+/// The names of the loss's terms, and their sums on the device.
+#[derive(Default)]
+struct Sums(Option<(Vec<&'static str>, Tensor)>);
 
-impl State {
-    fn step(&mut self, progress: f64) {
-        let entry = self.tables.next_entry();
-        self.noise.start_step(entry.offsets);
-        let mut rows = self.feeds.iter().zip(&entry.picked).map(|(feed, picked)| feed.take(picked));
-        let batch = Batch {
-            inputs: rows.next().expect("there are inputs"),
-            outliers: rows.next(),
-            labels: self.labels.index_select(0, &entry.picked[0]),
-            progress,
-        };
-        let step = self.learner.step(&batch, &mut self.noise, &entry.factors);
+impl Sums {
+    fn add(&mut self, step: &Step) {
         let (names, terms): (_, Vec<_>) = step.terms.iter().map(|(name, term)| (*name, term.detach())).unzip();
         let terms = Tensor::stack(&terms, 0).to_kind(Kind::Float);
-        match &mut self.sums {
+        match &mut self.0 {
             Some((_, sums)) => *sums += terms,
-            None => self.sums = Some((names, terms)),
+            None => self.0 = Some((names, terms)),
         }
     }
 
-    fn end_epoch(&mut self, steps: usize) -> Result<()> {
-        let (names, sums) = self.sums.as_mut().expect("an epoch has a step");
-        let means = to_vec(sums).into_iter().map(|sum| sum / steps as f32);
-        let _ = sums.zero_();
-        self.learner.record(&Vec::from_iter(names.iter().copied().zip(means)))
+    fn means(self, steps: usize) -> Vec<(&'static str, f32)> {
+        let (names, sums) = self.0.expect("an epoch has a step");
+        names.into_iter().zip(to_vec(&sums).into_iter().map(|sum| sum / steps as f32)).collect()
     }
 }

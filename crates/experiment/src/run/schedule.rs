@@ -36,7 +36,7 @@ pub(super) struct Job {
 pub(super) struct GpuUse {
     /// In tensors.
     allocated: u64,
-    /// In all, which includes a replayed step's activations and what is kept for reuse.
+    /// In all, which includes what is kept for reuse.
     pub(super) reserved: u64,
     /// How far that rose above its lowest so far.
     growth: u64,

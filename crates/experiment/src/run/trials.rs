@@ -102,7 +102,7 @@ pub(super) fn run(
             let Watched { context, peak, on_gpu } = running.remove(&index).expect("only a running trial ends");
             let planned = &plan.trials[index];
             if on_gpu.is_some() {
-                // LibTorch keeps freed memory for the trial's own stream, where the next trial cannot use it.
+                // Freed memory that LibTorch keeps for reuse would count toward the next trial's peak.
                 _ = device::release_gpu_memory();
             }
             if schedule.end(index, record.failures.iter().any(|failure| ran_out_of_memory(failure))) {

@@ -1,6 +1,6 @@
 //! Which GPUs work, and how much memory they have left.
 
-use std::sync::{Mutex, Once};
+use std::sync::Once;
 
 use kinless_core::Result;
 use tch::{Cuda, Device, Kind, Tensor};
@@ -62,9 +62,9 @@ pub struct GpuMemory {
     pub free: u64,
     /// All that it has.
     pub total: u64,
-    /// What this process's tensors take. The activations of a replayed step are not among them.
+    /// What this process's tensors take.
     pub allocated: u64,
-    /// What this process holds: its tensors, its replayed steps, and freed memory that it keeps for reuse.
+    /// What this process holds: its tensors, and freed memory that it keeps for reuse.
     pub reserved: u64,
     /// The highest that `allocated` has been.
     pub peak: u64,
@@ -78,12 +78,8 @@ pub fn gpu_memory(gpu: usize) -> Result<GpuMemory> {
     Ok(GpuMemory { free, total, allocated, reserved, peak })
 }
 
-/// Held while a graph is captured or destroyed, and while memory is released. LibTorch allows only one of these at a time.
-pub(super) static CAPTURE: Mutex<()> = Mutex::new(());
-
 /// Hands the memory that LibTorch keeps for reuse back to the driver, on every GPU.
 pub fn release_gpu_memory() -> Result<()> {
-    let _alone = CAPTURE.lock();
     native::kinless_empty_cache().result()
 }
 

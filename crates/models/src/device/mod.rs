@@ -1,10 +1,9 @@
 //! Which device runs the networks, and in what precision. No other module asks what hardware there is.
 
 mod gpus;
-mod graph;
 mod libraries;
 mod native;
-mod streams;
+mod scope;
 
 use std::cell::Cell;
 use std::fmt::{self, Display};
@@ -15,12 +14,11 @@ pub(crate) use gpus::load_linear_algebra;
 pub use gpus::{
     GpuMemory, cuda_devices, describe_gpu, gpu_memory, is_out_of_memory, release_gpu_memory, try_gpu, visible_gpus,
 };
-pub(crate) use graph::Graph;
 use kinless_core::{Context, Error, Result};
 pub use libraries::{Gpu, libtorch_folder, load_cuda};
 use schemars::JsonSchema;
+pub(crate) use scope::enter;
 use serde::{Deserialize, Serialize};
-pub(crate) use streams::{Mark, enter};
 use tch::{Device, Kind};
 
 /// The LibTorch version that this program was built against.

@@ -24,15 +24,8 @@ impl Status {
 }
 
 unsafe extern "C" {
-    pub(super) safe fn kinless_new_stream(gpu: c_int, stream: &mut Handle) -> Status;
-    pub(super) fn kinless_enter(gpu: c_int, stream: Handle, scope: &mut Handle) -> Status;
-    pub(super) fn kinless_leave(scope: Handle) -> Status;
-    pub(super) safe fn kinless_new_mark(mark: &mut Handle) -> Status;
-    pub(super) fn kinless_await_mark(mark: Handle) -> Status;
-    pub(super) safe fn kinless_begin_graph(graph: &mut Handle) -> Status;
-    pub(super) fn kinless_end_graph(graph: Handle) -> Status;
-    pub(super) fn kinless_replay_graph(graph: Handle) -> Status;
-    pub(super) fn kinless_free_graph(graph: Handle) -> Status;
+    pub(super) safe fn kinless_enter(gpu: c_int, scope: &mut Handle) -> Status;
+    pub(super) fn kinless_leave(scope: Handle);
     pub(super) safe fn kinless_memory(gpu: c_int, figures: &mut [u64; 5]) -> Status;
     pub(super) safe fn kinless_empty_cache() -> Status;
 

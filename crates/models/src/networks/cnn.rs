@@ -63,10 +63,6 @@ impl Network for Cnn {
         Box::new(Layers { sides, shrunk, convolutions, dense, norm, dropout: self.dropout as f32, width: self.hidden })
     }
 
-    fn can_be_replayed(&self) -> bool {
-        true
-    }
-
     fn has_dropout(&self) -> bool {
         self.dropout > 0.0
     }

@@ -72,10 +72,6 @@ impl Network for Dgcnn {
         Box::new(self.layers(weights, name))
     }
 
-    fn can_be_replayed(&self) -> bool {
-        true
-    }
-
     fn has_dropout(&self) -> bool {
         self.dropout > 0.0
     }

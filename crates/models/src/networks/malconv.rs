@@ -72,10 +72,6 @@ impl Network for MalConv {
         Box::new(self.layers(weights, name))
     }
 
-    fn can_be_replayed(&self) -> bool {
-        true
-    }
-
     fn has_dropout(&self) -> bool {
         false
     }

@@ -53,10 +53,6 @@ impl Network for Mlp {
         Box::new(Layers { layers, dropout: self.dropout as f32, width })
     }
 
-    fn can_be_replayed(&self) -> bool {
-        true
-    }
-
     fn has_dropout(&self) -> bool {
         self.dropout > 0.0 && self.hidden.len() > 1
     }

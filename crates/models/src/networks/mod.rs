@@ -28,12 +28,6 @@ pub trait Network: Send + Sync {
     /// Whether it has dropout.
     fn has_dropout(&self) -> bool;
 
-    /// Whether a GPU may record one training pass and replay it for all others. That holds if, where work
-    /// [is queued](Weights::is_queued), a pass reads no tensor's value, copies nothing from the host and has fixed shapes.
-    fn can_be_replayed(&self) -> bool {
-        false
-    }
-
     /// Whether it lays each row out as a square image.
     fn reads_images(&self) -> bool {
         false

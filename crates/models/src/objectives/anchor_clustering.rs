@@ -40,10 +40,6 @@ impl Component for AnchorClustering {
 kinless_core::builds_itself!(AnchorClustering as dyn Objective);
 
 impl Objective for AnchorClustering {
-    fn can_be_replayed(&self) -> bool {
-        true
-    }
-
     fn start(&self, _: &mut Setup) -> Box<dyn Loss> {
         Box::new(self.clone())
     }

@@ -36,10 +36,6 @@ impl Component for CentreLoss {
 kinless_core::builds_itself!(CentreLoss as dyn Objective);
 
 impl Objective for CentreLoss {
-    fn can_be_replayed(&self) -> bool {
-        true
-    }
-
     fn start(&self, setup: &mut Setup) -> Box<dyn Loss> {
         let centres = setup.weights.exact("centres", &[setup.families, setup.embedding], Init::Constant(0.0));
         Box::new(Centres { weight: self.weight, centres })

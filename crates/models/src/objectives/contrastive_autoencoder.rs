@@ -46,10 +46,6 @@ impl Objective for ContrastiveAutoencoder {
         true
     }
 
-    fn can_be_replayed(&self) -> bool {
-        true
-    }
-
     fn start(&self, setup: &mut Setup) -> Box<dyn Loss> {
         let layers = Mlp { hidden: vec![512], dropout: 0.0, batch_norm: false };
         let decoder = Net::new(&layers, setup.weights, "decoder", setup.embedding, setup.inputs.size()[1]);

@@ -19,10 +19,6 @@ impl Component for CrossEntropy {
 kinless_core::builds_itself!(CrossEntropy as dyn Objective);
 
 impl Objective for CrossEntropy {
-    fn can_be_replayed(&self) -> bool {
-        true
-    }
-
     fn start(&self, _: &mut Setup) -> Box<dyn Loss> {
         Box::new(self.clone())
     }

@@ -43,10 +43,6 @@ impl Objective for Crossover {
         true
     }
 
-    fn can_be_replayed(&self) -> bool {
-        true
-    }
-
     fn start(&self, _: &mut Setup) -> Box<dyn Loss> {
         Box::new(self.clone())
     }

@@ -35,10 +35,6 @@ impl Component for LogitNorm {
 kinless_core::builds_itself!(LogitNorm as dyn Objective);
 
 impl Objective for LogitNorm {
-    fn can_be_replayed(&self) -> bool {
-        true
-    }
-
     fn start(&self, _: &mut Setup) -> Box<dyn Loss> {
         Box::new(self.clone())
     }

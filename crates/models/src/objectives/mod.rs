@@ -42,11 +42,6 @@ pub trait Objective: Send + Sync {
         false
     }
 
-    /// As [`Network::can_be_replayed`](crate::Network::can_be_replayed). A step must then also ignore [`Batch::progress`].
-    fn can_be_replayed(&self) -> bool {
-        false
-    }
-
     /// Creates its weights. All state that changes in training must live in [`Weights`], so that checkpoints hold it.
     fn start(&self, setup: &mut Setup) -> Box<dyn Loss>;
 }

@@ -43,10 +43,6 @@ impl Component for SupervisedContrastive {
 kinless_core::builds_itself!(SupervisedContrastive as dyn Objective);
 
 impl Objective for SupervisedContrastive {
-    fn can_be_replayed(&self) -> bool {
-        true
-    }
-
     fn start(&self, _: &mut Setup) -> Box<dyn Loss> {
         Box::new(self.clone())
     }

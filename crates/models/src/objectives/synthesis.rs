@@ -81,10 +81,6 @@ impl Objective for Synthesis {
         true
     }
 
-    fn can_be_replayed(&self) -> bool {
-        true
-    }
-
     fn start(&self, setup: &mut Setup) -> Box<dyn Loss> {
         let (mut weights, width) = (setup.weights.sibling(), setup.inputs.size()[1]);
         let mut layers = |name: &str, from: i64, to: i64| -> Vec<Linear> {

@@ -91,10 +91,6 @@ impl<const INDEX: usize> Network for Vision<INDEX> {
         Box::new(Layers { painter, convolutions, dense, dropout: self.dropout as f32, width })
     }
 
-    fn can_be_replayed(&self) -> bool {
-        true
-    }
-
     fn has_dropout(&self) -> bool {
         self.dropout > 0.0
     }
