@@ -17,11 +17,14 @@ use crate::{BatchNorm, Linear, Pass, Weights};
 pub(crate) struct Cnn {
     /// Channels of each 3x3 convolution. Each divides the image's side by 3.
     pub(crate) channels: Vec<i64>,
-    /// Units of the fully connected layer, which is the embedding.
+    /// Units per dense layer. The last layer is the embedding.
     pub(crate) hidden: i64,
-    /// The share of values dropped before that layer.
+    /// The number of dense layers.
+    #[serde(default = "one")]
+    pub(crate) layers: usize,
+    /// The share of values dropped before the last of them.
     pub(crate) dropout: f64,
-    /// Whether that layer has batch normalisation.
+    /// Whether each dense layer has batch normalisation.
     #[serde(default)]
     pub(crate) batch_norm: bool,
     /// Whether to cut off the image's last lines where they hold only padding, which saves time on narrow tables.
@@ -29,9 +32,13 @@ pub(crate) struct Cnn {
     pub(crate) crop: bool,
 }
 
+fn one() -> usize {
+    1
+}
+
 impl Default for Cnn {
     fn default() -> Self {
-        Self { channels: vec![16, 64], hidden: 256, dropout: 0.0, batch_norm: false, crop: false }
+        Self { channels: vec![16, 64], hidden: 256, layers: 1, dropout: 0.0, batch_norm: false, crop: false }
     }
 }
 
@@ -43,6 +50,7 @@ impl Component for Cnn {
         check_sizes("channels", &self.channels, 2048)?;
         ensure(self.channels.len() <= 4, "channels", "at most 4 sizes")?;
         ensure((1..=16_384).contains(&self.hidden), "hidden", "from 1 to 16384")?;
+        ensure((1..=16).contains(&self.layers), "layers", "from 1 to 16")?;
         check_dropout(self.dropout)
     }
 }
@@ -58,9 +66,15 @@ impl Network for Cnn {
             convolutions.push(Linear::new(weights, &format!("{name}.conv{index}"), 9 * depth, channels));
             (shrunk, depth) = (shrunk.map(|side| (side + 2) / 3), channels);
         }
-        let dense = Linear::new(weights, &format!("{name}.dense"), shrunk[0] * shrunk[1] * depth, self.hidden);
-        let norm = self.batch_norm.then(|| BatchNorm::new(weights, &format!("{name}.norm"), self.hidden));
-        Box::new(Layers { sides, shrunk, convolutions, dense, norm, dropout: self.dropout as f32, width: self.hidden })
+        let dense = Vec::from_iter((0..self.layers).map(|index| {
+            let (number, inputs) = match index {
+                0 => (String::new(), shrunk[0] * shrunk[1] * depth),
+                _ => (index.to_string(), self.hidden),
+            };
+            let linear = Linear::new(weights, &format!("{name}.dense{number}"), inputs, self.hidden);
+            (linear, self.batch_norm.then(|| BatchNorm::new(weights, &format!("{name}.norm{number}"), self.hidden)))
+        }));
+        Box::new(Layers { sides, shrunk, convolutions, dense, dropout: self.dropout as f32, width: self.hidden })
     }
 
     fn has_dropout(&self) -> bool {
@@ -78,8 +92,7 @@ struct Layers {
     shrunk: [i64; 2],
     /// Each maps a window, `[3, 3, channels]`, to the next layer's channels.
     convolutions: Vec<Linear>,
-    dense: Linear,
-    norm: Option<BatchNorm>,
+    dense: Vec<(Linear, Option<BatchNorm>)>,
     dropout: f32,
     width: i64,
 }
@@ -92,8 +105,10 @@ impl Body for Layers {
     fn embed(&self, x: &Tensor, pass: &mut Pass) -> Tensor {
         let convolve = |x: Tensor, layer: &Linear| layer.forward(&x.view([-1, layer.weight.size()[1]])).relu_();
         let maps = self.convolutions.iter().fold(self.in_window_order(x), convolve);
-        let units = self.dense.forward(&pass.dropout(maps.view([x.size()[0], -1]), self.dropout));
-        self.norm.iter().fold(units, |units, norm| norm.forward(&units, pass)).relu_()
+        self.dense.iter().zip(1..).fold(maps.view([x.size()[0], -1]), |x, ((linear, norm), number)| {
+            let units = linear.forward(&if number == self.dense.len() { pass.dropout(x, self.dropout) } else { x });
+            norm.iter().fold(units, |units, norm| norm.forward(&units, pass)).relu_()
+        })
     }
 }
 
