@@ -20,6 +20,7 @@ const WINDOWS: usize = 64;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Distribution {
     Normal,
+    Uniform,
     /// The bits of the dropout rate.
     Dropout(u32),
 }
@@ -55,6 +56,11 @@ impl Noise {
         self.window(Distribution::Normal, shape)
     }
 
+    /// Values from 0 to 1, in the precision of matrix products.
+    pub fn uniform(&mut self, shape: &[i64]) -> Tensor {
+        self.window(Distribution::Uniform, shape)
+    }
+
     /// 0 with probability `rate`, else `1 / (1 - rate)`.
     pub(crate) fn dropout(&mut self, shape: &[i64], rate: f32) -> Tensor {
         self.window(Distribution::Dropout(rate.to_bits()), shape)
@@ -67,6 +73,7 @@ impl Noise {
             let mut rng = self.seed.with(format!("{distribution:?} {count}")).rng();
             let pool = match distribution {
                 Distribution::Normal => (0..OFFSETS + count).map(|_| rng.sample(StandardNormal)).collect(),
+                Distribution::Uniform => (0..OFFSETS + count).map(|_| rng.random()).collect(),
                 Distribution::Dropout(rate) => dropout_mask(&mut rng, OFFSETS + count, f32::from_bits(rate)),
             };
             Tensor::from_slice(&pool).to_device(device).to_kind(kind)

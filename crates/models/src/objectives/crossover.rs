@@ -48,13 +48,22 @@ impl Objective for Crossover {
     }
 }
 
+/// One crossover of each row of `first` with the same row of `second`.
+pub(super) fn cross([first, second]: [Tensor; 2], noise: &mut Noise) -> Tensor {
+    first.where_self(&noise.normal(&first.size()).gt(0.0), &second)
+}
+
+/// The first `count` rows, and the next `count`.
+pub(super) fn parents(rows: &Tensor, count: i64) -> [Tensor; 2] {
+    [0, count].map(|start| rows.narrow(0, start, count))
+}
+
 impl Loss for Crossover {
     fn step(&self, net: &Net, batch: &Batch, noise: &mut Noise) -> Step {
         let rows = batch.labels.size()[0];
         let count = self.samples.min(rows / 2);
-        let parents = |all: &Tensor| (all.narrow(0, 0, count), all.narrow(0, count, count));
-        let ((first, second), (first_family, second_family)) = (parents(&batch.inputs), parents(&batch.labels));
-        let crossovers = first.where_self(&noise.normal(&first.size()).gt(0.0), &second);
+        let crossovers = cross(parents(&batch.inputs, count), noise);
+        let [first_family, second_family] = parents(&batch.labels, count);
         // One pass, so that batch statistics cannot tell the two apart.
         let (_, logits) = net.forward(&Tensor::cat(&[&batch.inputs, &crossovers], 0), &mut Pass::Train(noise));
         let logits = logits.split_with_sizes([rows, count], 0);

@@ -1,21 +1,23 @@
-//! CNS-Net's novelty synthesis. A generator G makes samples that a discriminator D takes for real and that the
-//! classifier P is unsure of; P learns to stay unsure of them. With `x' = G(z)`, U uniform and `m` a mask of families:
+//! CNS-Net's novelty synthesis. A synthetic sample `x'` is a crossover of two real rows, in which a generator G has
+//! replaced some values. A discriminator D keeps it realistic, and the classifier P learns to stay unsure of it.
+//! With U uniform and `m` marking the two parents' families:
 //!
 //! ```text
-//! R   = flattening · KL(U ‖ P(x')) + exclusion · ‖m · P(x')‖
+//! R   = flattening · KL(U ‖ P(x')) - exclusion · log(1 - m · P(x'))
 //! L_D = -log D(x) - log(1 - D(x'))
 //! L_G = -log D(x') + R
 //! L_P = CE(P(x), y) + R
 //! ```
 //!
 //! After Guo et al., "CNS-Net: Conservative Novelty Synthesizing Network for Malware Recognition in an Open-set
-//! Scenario", arXiv:2305.01236. The formulas and the mask are our reconstruction.
+//! Scenario", arXiv:2305.01236. The formulas, the crossover and the mask are our own.
 
 use kinless_core::{Component, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tch::{Kind, Tensor};
 
+use super::crossover::{cross, parents};
 use super::{Batch, Loss, Objective, Setup, Step, check_positive, check_weight, classification, distance_from_uniform};
 use crate::networks::check_sizes;
 use crate::{AdamSettings, Linear, Net, Noise, Pass};
@@ -32,9 +34,13 @@ pub(super) struct Synthesis {
     flattening: f64,
     /// The weight of the penalty on the masked families' probabilities.
     exclusion: f64,
-    /// How many families each synthetic sample's mask holds: those that it most resembles. At most half of all.
-    excluded: i64,
-    /// Synthetic samples per step.
+    /// Mask this many of each synthetic sample's likeliest families instead of its parents', and penalise the norm of
+    /// their probabilities. At most half of all families are masked.
+    excluded: Option<i64>,
+    /// The mean share of a synthetic sample's values that the generator makes. The rest come from two real rows.
+    #[serde(default = "wholly")]
+    generated: f64,
+    /// Synthetic samples per step; at most half of the batch.
     samples: i64,
     /// Units per hidden layer of the generator and the discriminator.
     hidden: Vec<i64>,
@@ -44,14 +50,19 @@ pub(super) struct Synthesis {
     rate: f64,
 }
 
+fn wholly() -> f64 {
+    1.0
+}
+
 impl Default for Synthesis {
     fn default() -> Self {
         Self {
-            flattening: 1.0,
-            exclusion: 1.0,
-            excluded: 1,
-            samples: 64,
-            hidden: vec![128, 128],
+            flattening: 0.2,
+            exclusion: 0.2,
+            excluded: None,
+            generated: 0.1,
+            samples: 48,
+            hidden: vec![32],
             jitter: 1.0,
             rate: 2e-4,
         }
@@ -66,7 +77,10 @@ impl Component for Synthesis {
     fn check(&self) -> Result<()> {
         check_weight("flattening", self.flattening)?;
         check_weight("exclusion", self.exclusion)?;
-        ensure(self.excluded >= 1, "excluded", "at least 1")?;
+        ensure(self.excluded.is_none_or(|count| count >= 1), "excluded", "at least 1")?;
+        ensure((0.0..=1.0).contains(&self.generated), "generated", "from 0 to 1")?;
+        let has_mask = self.generated < 1.0 || self.excluded.is_some();
+        ensure(has_mask, "generated", "below 1 unless `excluded` is set, since at 1 a sample has no parents to mask")?;
         ensure((1..=65_536).contains(&self.samples), "samples", "from 1 to 65536")?;
         check_sizes("hidden", &self.hidden, 16_384)?;
         check_weight("jitter", self.jitter)?;
@@ -90,12 +104,15 @@ impl Objective for Synthesis {
         };
         let (generator, discriminator) = (layers("generator", NOISE, width), layers("discriminator", width, 1));
         setup.apart = Some((weights, AdamSettings { rate: self.rate, betas: (0.5, 0.999), weight_decay: 0.0 }));
-        let settings = Self { excluded: self.excluded.min(setup.families / 2), ..self.clone() };
+        // Of two families, the parents would leave none unmasked.
+        let excluded = self.excluded.or((setup.families <= 2).then_some(0)).map(|count| count.min(setup.families / 2));
+        let settings = Self { excluded, ..self.clone() };
         let low = setup.inputs.amin(0, false);
         Box::new(Cooperation {
             settings,
             generator,
             discriminator,
+            rows: setup.inputs.shallow_clone(),
             span: setup.inputs.amax(0, false) - &low,
             low,
             jitter: (setup.inputs.to_kind(Kind::Float).std_dim(0, false, false) * self.jitter)
@@ -108,6 +125,8 @@ struct Cooperation {
     settings: Synthesis,
     generator: Vec<Linear>,
     discriminator: Vec<Linear>,
+    /// The training rows, as parents of the samples that are shown.
+    rows: Tensor,
     /// Each column's least value, range and noise. All follow the training rows, so padding and constant
     /// columns cannot give a synthetic row away.
     low: Tensor,
@@ -121,17 +140,22 @@ fn through(layers: &[Linear], x: &Tensor) -> Tensor {
 }
 
 impl Cooperation {
-    /// `[count, width]`.
-    fn generate(&self, count: i64, noise: &mut Noise) -> Tensor {
-        let shares = through(&self.generator, &(noise.normal(&[count, NOISE]) * GAIN)).sigmoid();
-        self.low.addcmul(&noise.normal(&shares.size()), &self.jitter).addcmul(&shares, &self.span)
+    /// `[count, width]`, from the first `2 · count` of `rows`.
+    fn generate(&self, rows: &Tensor, count: i64, noise: &mut Noise) -> Tensor {
+        let places = through(&self.generator, &(noise.normal(&[count, NOISE]) * GAIN)).sigmoid();
+        let generated = self.low.addcmul(&noise.normal(&places.size()), &self.jitter).addcmul(&places, &self.span);
+        // This power of a uniform value has the wanted mean. Most samples stay near real rows, and a few lie far off.
+        let shares = noise.uniform(&[count, 1]).pow_tensor_scalar(self.settings.generated.max(1e-6).recip() - 1.0);
+        generated.where_self(&noise.uniform(&places.size()).le_tensor(&shares), &cross(parents(rows, count), noise))
     }
 }
 
 impl Loss for Cooperation {
     fn step(&self, net: &Net, batch: &Batch, noise: &mut Noise) -> Step {
-        let Synthesis { flattening, exclusion, excluded, samples, .. } = self.settings;
-        let (synthetic, sizes) = (self.generate(samples, noise), [batch.inputs.size()[0], samples]);
+        let Synthesis { flattening, exclusion, excluded, generated, samples, .. } = self.settings;
+        let rows = batch.labels.size()[0];
+        let count = samples.min(rows / 2);
+        let (synthetic, sizes) = (self.generate(&batch.inputs, count, noise), [rows, count]);
         // One pass over both, so that batch statistics cannot tell them apart.
         let both = Tensor::cat(&[&batch.inputs, &synthetic], 0);
         let logits = net.forward(&both, &mut Pass::Train(noise)).1.split_with_sizes(sizes, 0);
@@ -139,32 +163,66 @@ impl Loss for Cooperation {
         let realness = through(&self.discriminator, &both.detach()).split_with_sizes(sizes, 0);
         let judge: Vec<Linear> = self.discriminator.iter().map(Linear::detached).collect();
 
+        // Two rows of one family make nothing new. Logits of 0 are uniform already, and pass no gradient on.
+        let families = parents(&batch.labels.unsqueeze(1), count);
+        let novel = if generated < 1.0 { &logits[1] * families[0].ne_tensor(&families[1]) } else { logits[1].alias() };
+        let masked = match excluded {
+            Some(count) => likeliest_norm(&novel, count),
+            None => surprise_at_others(&novel, &Tensor::cat(&families, 1)),
+        };
         // -log σ(x) = softplus(-x), and -log(1 - σ(x)) = softplus(x).
         let doubt = |realness: &Tensor| (-realness).softplus().mean(Kind::Float);
         Step::sum([
             classification(&logits[0], &batch.labels),
-            ("flattening", flattening, distance_from_uniform(&logits[1])),
-            ("exclusion", exclusion, masked_norm(&logits[1], excluded)),
+            ("flattening", flattening, distance_from_uniform(&novel)),
+            ("exclusion", exclusion, masked),
             ("discriminator", 1.0, doubt(&realness[0]) + realness[1].softplus().mean(Kind::Float)),
             ("generator", 1.0, doubt(&through(&judge, &synthetic))),
         ])
     }
 
     fn synthesise(&self, count: i64, noise: &mut Noise) -> Option<Tensor> {
-        Some(self.generate(count, noise))
+        let every = Tensor::arange(2 * count, (Kind::Int64, self.rows.device())) * self.rows.size()[0];
+        Some(self.generate(&self.rows.index_select(0, &every.floor_divide_scalar(2 * count)), count, noise))
     }
 }
 
+/// The mean over rows of `-log(1 - m · P)`, with `m` marking each row's `families`.
+fn surprise_at_others(logits: &Tensor, families: &Tensor) -> Tensor {
+    let others = logits.log_softmax(1, Kind::Float).scatter_value(1, families, f64::NEG_INFINITY);
+    -others.logsumexp(1, false).mean(Kind::Float)
+}
+
 /// The mean over rows of `‖m · P‖`, with `m` marking each row's `count` likeliest families.
-fn masked_norm(logits: &Tensor, count: i64) -> Tensor {
+fn likeliest_norm(logits: &Tensor, count: i64) -> Tensor {
     let (masked, _) = logits.softmax(1, Kind::Float).topk(count, 1, true, false);
     masked.norm_scalaropt_dim(2, [1], false).mean(Kind::Float)
 }
 
 #[test]
-fn both_regularisers_by_hand() {
+fn the_regularisers_by_hand() {
     let logits = Tensor::from_slice2(&[[0.4f32, 0.3, 0.2, 0.1]]).log();
-    assert!((masked_norm(&logits, 2).double_value(&[]) - 0.5).abs() < 1e-6);
+    assert!((likeliest_norm(&logits, 2).double_value(&[]) - 0.5).abs() < 1e-6);
+    for (families, others) in [([0i64, 2], 0.4f64), ([1, 1], 0.7)] {
+        let surprise = surprise_at_others(&logits, &Tensor::from_slice2(&[families]));
+        assert!((surprise.double_value(&[]) + others.ln()).abs() < 1e-6);
+    }
     let divergence: f64 = [0.4f64, 0.3, 0.2, 0.1].iter().map(|p| 0.25 * (0.25 / p).ln()).sum();
     assert!((distance_from_uniform(&logits).double_value(&[]) - divergence).abs() < 1e-6);
+}
+
+#[test]
+fn a_sample_has_the_wanted_share_of_generated_values_and_the_rest_from_both_parents() {
+    let (placement, seed) = (crate::device::Placement::CPU, kinless_core::Seed(0));
+    let inputs = &Tensor::arange(2, tch::kind::FLOAT_CPU).unsqueeze(1).repeat([1, 50]);
+    for generated in [0.0, 0.1, 1.0] {
+        let weights = &mut crate::Weights::new(placement, seed);
+        let mut setup = Setup { inputs, families: 3, embedding: 1, weights, apart: None };
+        let loss = Synthesis { generated, ..Synthesis::default() }.start(&mut setup);
+        let samples = loss.synthesise(4000, &mut Noise::new(seed, placement)).unwrap();
+        let share = |value: f64| samples.eq(value).to_kind(Kind::Float).mean(Kind::Float).double_value(&[]);
+        let (zeros, ones) = (share(0.0), share(1.0));
+        assert!((1.0 - zeros - ones - generated).abs() < 0.02, "{generated}: {zeros} and {ones}");
+        assert!((zeros - ones).abs() < 0.02, "{generated}: {zeros} and {ones}");
+    }
 }
