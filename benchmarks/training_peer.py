@@ -22,7 +22,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as fn
 
-SAMPLES, NOISE = 64, 100
+SAMPLES, NOISE, CHANNELS = 48, 100, 16
 # The classifier, its optimiser's parameter groups, the loss of a batch, and the epochs.
 Recipe = tuple[nn.Module, list[dict[str, object]], Callable[[Tensor, Tensor], Tensor], int]
 
@@ -38,38 +38,44 @@ class Cnn(nn.Module):
     def __init__(self, width: int, families: int) -> None:
         super().__init__()
         self.side = max(25, math.ceil(math.sqrt(width)))
-        self.maps = nn.Sequential(nn.Conv2d(1, 16, 3, 3), nn.ReLU(True), nn.Conv2d(16, 64, 3, 3), nn.ReLU(True))
+        self.lines = math.ceil(width / self.side)
+        self.maps = nn.Sequential(nn.Conv2d(1, CHANNELS, 3, 3), nn.ReLU(True))
         self.maps.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.dense = nn.Sequential(nn.Linear(64 * math.ceil(self.side / 9) ** 2, 256), nn.ReLU(True))
-        self.head = nn.Linear(256, families)
+        windows = math.ceil(self.lines / 3) * math.ceil(self.side / 3)
+        first = [nn.Linear(CHANNELS * windows, 256), nn.BatchNorm1d(256), nn.ReLU(True), nn.Dropout(0.2)]
+        second = [nn.Linear(256, 256), nn.BatchNorm1d(256), nn.ReLU(True)]
+        self.dense = nn.Sequential(*first, *second, nn.Linear(256, families))
 
     def forward(self, rows: Tensor) -> Tensor:
-        image = fn.pad(rows, (0, self.side**2 - rows.shape[1])).view(-1, 1, self.side, self.side)
-        maps = self.maps(fn.pad(image, (0, -self.side % 9) * 2))
-        return self.head(self.dense(maps.permute(0, 2, 3, 1).flatten(1)))
+        image = fn.pad(rows, (0, self.lines * self.side - rows.shape[1])).view(-1, 1, self.lines, self.side)
+        maps = self.maps(fn.pad(image, (0, -self.side % 3, 0, -self.lines % 3)))
+        return self.dense(maps.permute(0, 2, 3, 1).flatten(1))
 
 
 def cns_net(x: Tensor, families: int) -> Recipe:
     def layers(inputs: int, outputs: int) -> nn.Module:
-        hidden = [nn.Linear(inputs, 128), nn.ReLU(True), nn.Linear(128, 128), nn.ReLU(True)]
-        return nn.Sequential(*hidden, nn.Linear(128, outputs)).to(x.device)
+        return nn.Sequential(nn.Linear(inputs, 32), nn.ReLU(True), nn.Linear(32, outputs)).to(x.device)
 
     net, generator, judge = Cnn(x.shape[1], families).to(x.device), layers(NOISE, x.shape[1]), layers(x.shape[1], 1)
     low, span, jitter = x.amin(0), x.amax(0) - x.amin(0), x.std(0)
     frozen = {name: weight.detach() for name, weight in judge.named_parameters()}
 
     def loss(rows: Tensor, labels: Tensor) -> Tensor:
-        shares = generator(8 * torch.randn(SAMPLES, NOISE, device=x.device)).sigmoid()
-        synthetic = low.addcmul(torch.randn_like(shares), jitter).addcmul(shares, span)
+        places = generator(8 * torch.randn(SAMPLES, NOISE, device=x.device)).sigmoid()
+        generated = low.addcmul(torch.randn_like(places), jitter).addcmul(places, span)
+        crossovers = torch.where(torch.rand_like(places) < 0.5, rows[:SAMPLES], rows[SAMPLES : 2 * SAMPLES])
+        synthetic = torch.where(torch.rand_like(places) < torch.rand(SAMPLES, 1, device=x.device) ** 9, generated, crossovers)
         both, sizes = torch.cat([rows, synthetic]), [len(rows), SAMPLES]
         (real, fake), (real_score, fake_score) = net(both).split(sizes), judge(both.detach()).split(sizes)
-        regularisers = fake.softmax(1).amax(1).mean() - fake.log_softmax(1).mean()
+        parents = labels[: 2 * SAMPLES].view(2, SAMPLES).T
+        logs = (fake * (parents[:, :1] != parents[:, 1:])).log_softmax(1)
+        regularisers = -0.2 * (logs.mean() + logs.scatter(1, parents, -math.inf).logsumexp(1).mean())
         judging = fn.softplus(-real_score).mean() + fn.softplus(fake_score).mean()
         fooling = fn.softplus(-torch.func.functional_call(judge, frozen, synthetic)).mean()
         return fn.cross_entropy(real, labels) + regularisers + judging + fooling
 
     apart = {"params": [*generator.parameters(), *judge.parameters()], "lr": 2e-4, "betas": (0.5, 0.999)}
-    return net, [{"params": net.parameters(), "lr": 2e-3}, apart | {"weight_decay": 0}], loss, 12
+    return net, [{"params": net.parameters(), "lr": 2e-3}, apart | {"weight_decay": 0}], loss, 20
 
 
 def resnet_50(x: Tensor, families: int) -> Recipe:

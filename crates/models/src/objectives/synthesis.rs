@@ -34,11 +34,11 @@ pub(super) struct Synthesis {
     flattening: f64,
     /// The weight of the penalty on the masked families' probabilities.
     exclusion: f64,
-    /// Mask this many of each synthetic sample's likeliest families instead of its parents', and penalise the norm of
-    /// their probabilities. At most half of all families are masked.
+    /// Selects another reading of the method, which ignores `generated`: samples are wholly generated, and the penalty is
+    /// the norm of the probabilities of this many of their likeliest families, at most half of all.
     excluded: Option<i64>,
     /// The mean share of a synthetic sample's values that the generator makes. The rest come from two real rows.
-    #[serde(default = "wholly")]
+    #[serde(default)]
     generated: f64,
     /// Synthetic samples per step; at most half of the batch.
     samples: i64,
@@ -48,10 +48,6 @@ pub(super) struct Synthesis {
     jitter: f64,
     /// The learning rate of the generator and the discriminator.
     rate: f64,
-}
-
-fn wholly() -> f64 {
-    1.0
 }
 
 impl Default for Synthesis {
@@ -78,9 +74,7 @@ impl Component for Synthesis {
         check_weight("flattening", self.flattening)?;
         check_weight("exclusion", self.exclusion)?;
         ensure(self.excluded.is_none_or(|count| count >= 1), "excluded", "at least 1")?;
-        ensure((0.0..=1.0).contains(&self.generated), "generated", "from 0 to 1")?;
-        let has_mask = self.generated < 1.0 || self.excluded.is_some();
-        ensure(has_mask, "generated", "below 1 unless `excluded` is set, since at 1 a sample has no parents to mask")?;
+        ensure((0.0..1.0).contains(&self.generated), "generated", "at least 0 and below 1")?;
         ensure((1..=65_536).contains(&self.samples), "samples", "from 1 to 65536")?;
         check_sizes("hidden", &self.hidden, 16_384)?;
         check_weight("jitter", self.jitter)?;
@@ -104,9 +98,11 @@ impl Objective for Synthesis {
         };
         let (generator, discriminator) = (layers("generator", NOISE, width), layers("discriminator", width, 1));
         setup.apart = Some((weights, AdamSettings { rate: self.rate, betas: (0.5, 0.999), weight_decay: 0.0 }));
-        // Of two families, the parents would leave none unmasked.
-        let excluded = self.excluded.or((setup.families <= 2).then_some(0)).map(|count| count.min(setup.families / 2));
-        let settings = Self { excluded, ..self.clone() };
+        let settings = match self.excluded {
+            Some(count) => Self { excluded: Some(count.min(setup.families / 2)), generated: 1.0, ..self.clone() },
+            // Of two families, the parents would leave none unmasked.
+            None => Self { excluded: (setup.families <= 2).then_some(0), ..self.clone() },
+        };
         let low = setup.inputs.amin(0, false);
         Box::new(Cooperation {
             settings,
@@ -215,10 +211,10 @@ fn the_regularisers_by_hand() {
 fn a_sample_has_the_wanted_share_of_generated_values_and_the_rest_from_both_parents() {
     let (placement, seed) = (crate::device::Placement::CPU, kinless_core::Seed(0));
     let inputs = &Tensor::arange(2, tch::kind::FLOAT_CPU).unsqueeze(1).repeat([1, 50]);
-    for generated in [0.0, 0.1, 1.0] {
+    for (setting, excluded, generated) in [(0.0, None, 0.0), (0.1, None, 0.1), (0.1, Some(1), 1.0)] {
         let weights = &mut crate::Weights::new(placement, seed);
         let mut setup = Setup { inputs, families: 3, embedding: 1, weights, apart: None };
-        let loss = Synthesis { generated, ..Synthesis::default() }.start(&mut setup);
+        let loss = Synthesis { generated: setting, excluded, ..Synthesis::default() }.start(&mut setup);
         let samples = loss.synthesise(4000, &mut Noise::new(seed, placement)).unwrap();
         let share = |value: f64| samples.eq(value).to_kind(Kind::Float).mean(Kind::Float).double_value(&[]);
         let (zeros, ones) = (share(0.0), share(1.0));
