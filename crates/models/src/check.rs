@@ -85,6 +85,7 @@ impl Case {
     fn new(registry: &Registry, name: String, network: &str, objective: &str) -> Result<Self> {
         let small = match network {
             "mlp" => ", hidden = [50, 30]",
+            "cnn" => ", hidden = 30, layers = 2, dropout = 0.2, batch_norm = true, crop = true",
             "resnet-50" | "inception-v3" => ", thinning = 12",
             "vgg-16" => ", thinning = 12, hidden = [30], colour = true, augment = true",
             "malconv" => ", filters = 10, window = 20, hidden = 30",

@@ -127,15 +127,18 @@ impl Layers {
 
 #[test]
 fn the_products_equal_libtorchs_convolutions() {
-    let mut weights = Weights::new(crate::device::Placement::CPU, kinless_core::Seed(0));
-    let body = Cnn { channels: vec![4, 5], hidden: 7, ..Cnn::default() }.body(&mut weights, "n", 622);
-    let (named, rows) = (weights.named(), Tensor::arange(2 * 622, tch::kind::FLOAT_CPU).sin().view([2, 622]));
-    let mut maps = rows.constant_pad_nd([0, 3]).view([2, 1, 25, 25]).constant_pad_nd([0, 2, 0, 2]);
-    for (layer, channels) in [(0, 4), (1, 5)] {
-        let kernel = named[&format!("n.conv{layer}.weight")].view([channels, 3, 3, -1]).permute([0, 3, 1, 2]);
-        maps = maps.conv2d(&kernel, Some(&named[&format!("n.conv{layer}.bias")]), 3, 0, 1, 1).relu();
+    // The lines of the image, once it is padded to whole windows.
+    for (width, crop, lines) in [(622, false, 27), (230, false, 27), (230, true, 18)] {
+        let mut weights = Weights::new(crate::device::Placement::CPU, kinless_core::Seed(0));
+        let body = Cnn { channels: vec![4, 5], hidden: 7, crop, ..Cnn::default() }.body(&mut weights, "n", width);
+        let (named, rows) = (weights.named(), Tensor::arange(2 * width, tch::kind::FLOAT_CPU).sin().view([2, width]));
+        let mut maps = rows.constant_pad_nd([0, 25 * lines - width]).view([2, 1, lines, 25]).constant_pad_nd([0, 2]);
+        for (layer, channels) in [(0, 4), (1, 5)] {
+            let kernel = named[&format!("n.conv{layer}.weight")].view([channels, 3, 3, -1]).permute([0, 3, 1, 2]);
+            maps = maps.conv2d(&kernel, Some(&named[&format!("n.conv{layer}.bias")]), 3, 0, 1, 1).relu();
+        }
+        let flat = maps.permute([0, 2, 3, 1]).flatten(1, -1);
+        let expected = flat.linear(&named["n.dense.weight"], Some(&named["n.dense.bias"])).relu();
+        assert!(body.embed(&rows, &mut Pass::Score).allclose(&expected, 1e-5, 1e-6, false));
     }
-    let flat = maps.permute([0, 2, 3, 1]).flatten(1, -1);
-    let expected = flat.linear(&named["n.dense.weight"], Some(&named["n.dense.bias"])).relu();
-    assert!(body.embed(&rows, &mut Pass::Score).allclose(&expected, 1e-5, 1e-6, false));
 }
