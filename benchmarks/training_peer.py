@@ -64,7 +64,9 @@ def cns_net(x: Tensor, families: int) -> Recipe:
         places = generator(8 * torch.randn(SAMPLES, NOISE, device=x.device)).sigmoid()
         generated = low.addcmul(torch.randn_like(places), jitter).addcmul(places, span)
         crossovers = torch.where(torch.rand_like(places) < 0.5, rows[:SAMPLES], rows[SAMPLES : 2 * SAMPLES])
-        synthetic = torch.where(torch.rand_like(places) < torch.rand(SAMPLES, 1, device=x.device) ** 9, generated, crossovers)
+        synthetic = torch.where(
+            torch.rand_like(places) < torch.rand(SAMPLES, 1, device=x.device) ** 9, generated, crossovers
+        )
         both, sizes = torch.cat([rows, synthetic]), [len(rows), SAMPLES]
         (real, fake), (real_score, fake_score) = net(both).split(sizes), judge(both.detach()).split(sizes)
         parents = labels[: 2 * SAMPLES].view(2, SAMPLES).T
