@@ -43,6 +43,10 @@ pub(crate) enum Scaler {
         /// The columns that do without the log all the same.
         #[serde(default)]
         unlogged: Vec<usize>,
+        /// False in format 1, whose logarithm is the C library's. The two can differ in the last bit, which a
+        /// detector that looks for equal values would notice.
+        #[serde(default)]
+        own_log: bool,
     },
     /// Per column, distinct values in order with the rank of each.
     Rank(Vec<Vec<(f32, f32)>>),
@@ -52,7 +56,14 @@ impl Scaler {
     /// `raw` is false for values that are already on a log scale.
     pub(crate) fn fit_and_apply(scaling: Scaling, raw: bool, values: &mut Array2<f32>) -> Self {
         let width = values.ncols();
-        let linear = |(shift, factor), limits| Self::Linear { log: false, shift, factor, limits, unlogged: Vec::new() };
+        let linear = |(shift, factor), limits| Self::Linear {
+            log: false,
+            shift,
+            factor,
+            limits,
+            unlogged: Vec::new(),
+            own_log: true,
+        };
         let identity = || (Array1::zeros(width), Array1::ones(width));
         let standard = (-STANDARD_LIMIT, STANDARD_LIMIT);
         let scaler = match scaling {
@@ -65,12 +76,12 @@ impl Scaler {
             Scaling::Standard | Scaling::Unit => {
                 let unlogged: Vec<usize> = (0..width).filter(|&it| raw && log_blurs(values.column(it))).collect();
                 if raw {
-                    each_row(values, |row| take_logs(row, &unlogged));
+                    each_row(values, |row| take_logs(row, &unlogged, true));
                 }
                 let (line, limits) =
                     if scaling == Scaling::Unit { (range(values), (0.0, 1.0)) } else { (moments(values), standard) };
                 linear(line.clone(), limits).apply(values);
-                return Self::Linear { log: raw, shift: line.0, factor: line.1, limits, unlogged };
+                return Self::Linear { log: raw, shift: line.0, factor: line.1, limits, unlogged, own_log: true };
             }
         };
         scaler.apply(values);
@@ -86,9 +97,9 @@ impl Scaler {
 
     pub(crate) fn apply(&self, values: &mut Array2<f32>) {
         each_row(values, |row| match self {
-            Self::Linear { log, shift, factor, limits: (low, high), unlogged } => {
+            Self::Linear { log, shift, factor, limits: (low, high), unlogged, own_log } => {
                 if *log {
-                    take_logs(row, unlogged);
+                    take_logs(row, unlogged, *own_log);
                 }
                 Zip::from(row)
                     .and(shift)
@@ -106,9 +117,13 @@ fn each_row(values: &mut Array2<f32>, work: impl Fn(&mut [f32]) + Sync) {
     rows.with_min_len(TASK_VALUES.div_ceil(width)).for_each(&work);
 }
 
-fn take_logs(row: &mut [f32], unlogged: &[usize]) {
+fn take_logs(row: &mut [f32], unlogged: &[usize], own_log: bool) {
     let kept: Vec<f32> = unlogged.iter().map(|&column| row[column]).collect();
-    signed_logs(row);
+    if own_log {
+        signed_logs(row);
+    } else {
+        row.iter_mut().filter(|value| **value != 0.0).for_each(|value| *value = value.abs().ln_1p().copysign(*value));
+    }
     unlogged.iter().zip(kept).for_each(|(&column, value)| row[column] = value);
 }
 
