@@ -4,32 +4,29 @@
 //! they are too few, also training rows as they are scored by a method that was fitted without them.
 //! Nothing here is handed a test or unknown row, except to score it.
 
+mod detection;
 mod holdout;
 mod rehearsal;
 mod trained;
 
+pub(crate) use detection::Held;
+pub use detection::{Calibrated, Judged, Tested};
 use holdout::{Fold, Roles, Units};
-use kinless_core::{
-    AnyScorer, Calibration, Context, Error, Family, Model, Outputs, Rehearsal, Result, Seed, Stopwatch, Threshold,
-    Verdict,
-};
+use kinless_core::{Context, Error, Model, Rehearsal, Result, Seed};
 use kinless_detect::Acceptance;
-use rand::seq::SliceRandom;
 use rayon::prelude::*;
+pub(crate) use rehearsal::rehearse_catching;
 pub use trained::rows_at_once;
 pub(crate) use trained::{Predictor, Scores};
 use trained::{Setup, Trained};
 
 use crate::guard::Guard;
-use crate::samples::pick;
-use crate::{KnownRows, Method, NamedDetector, Recogniser, Samples};
+use crate::{KnownRows, Method, Recogniser};
 
 /// With fewer distinct rows than this, a threshold for 95% accepts up to five points more than that.
 const FEWEST_ROWS: usize = 59;
 /// Without validation rows, folds are held out until they hold this many distinct rows.
 const AMPLE_ROWS: usize = 1000;
-/// [`rehearse_catching`] thins the known rows to about this many, which bounds its time.
-const REHEARSED_ROWS: usize = 4000;
 
 /// A method whose classifier is trained. One training serves all of its detectors.
 pub struct Fitting<'a> {
@@ -51,51 +48,6 @@ struct Calibrating {
     /// The rows of each fold that makes up for too few of those, with their scores or why there are none.
     folds: Vec<(Vec<usize>, Result<Scores, String>)>,
     rehearsals: Vec<Rehearsal>,
-}
-
-/// Rows to judge, shuffled among the validation rows so that a row's place tells a detector nothing.
-pub struct Tested {
-    samples: Samples,
-    /// The classifier's outputs on the first rows of `samples`: all of them, unless they are very many.
-    pub outputs: Outputs,
-    /// The seconds that those took.
-    pub seconds: f64,
-    /// Where each of the given rows stands in `samples`.
-    pub places: Vec<usize>,
-    /// Where each validation row does.
-    validation: Vec<usize>,
-}
-
-/// A fitted detector with its threshold.
-pub struct Calibrated {
-    pub(crate) detector: usize,
-    pub(crate) scorer: Box<dyn AnyScorer>,
-    /// The highest novelty that is accepted.
-    pub threshold: Threshold,
-    pub(crate) held: Held,
-}
-
-/// The known rows that a threshold was set on.
-#[derive(Default)]
-pub(crate) struct Held {
-    pub(crate) rows: Vec<usize>,
-    pub(crate) novelty: Vec<f64>,
-    pub(crate) predicted: Vec<Family>,
-    /// How many of the first rows may be pooled with an inbox: whole folds, that leave most rows to learn from.
-    pub(crate) pooled: usize,
-}
-
-/// What one detector says about the [`Tested`] rows, in the order in which they were given.
-#[derive(Default)]
-pub struct Judged {
-    /// Each row's best known family, as an index into [`KnownRows::families`].
-    pub predicted: Vec<Family>,
-    /// Higher is more novel.
-    pub novelty: Vec<f64>,
-    /// Whether each row is accepted.
-    pub verdicts: Vec<Verdict>,
-    /// The seconds that fitting the detector and scoring took.
-    pub seconds: f64,
 }
 
 impl<'a> Fitting<'a> {
@@ -149,7 +101,7 @@ impl<'a> Fitting<'a> {
         if calibrates && method.threshold.rehearses() {
             let fold = match known.validation {
                 Some(_) => Fold { train: roles.train.clone(), held: roles.validation.clone() },
-                None => rehearsal_fold(&units, known.len()),
+                None => rehearsal::fold_of_all(&units, known.len()),
             };
             let rehearsals = rehearsal::rehearse(setup, &known, &fold, seed)?;
             calibrations.iter_mut().zip(rehearsals).for_each(|(it, rehearsals)| it.rehearsals = rehearsals);
@@ -214,105 +166,6 @@ impl<'a> Fitting<'a> {
         let fold = Fold { train: self.roles.train.clone(), held: self.roles.tuning.clone() };
         rehearsal::rehearse(self.setup, &self.known, &fold, self.seed.with("choice"))
     }
-
-    /// Has the classifier read a draw's validation rows and then its rows to judge, which `samples` holds in that order.
-    pub fn test(&self, samples: &Samples) -> Result<Tested> {
-        let mut order = Vec::from_iter(0..samples.len());
-        order.shuffle(&mut self.seed.with("scoring order").rng());
-        let mut validation = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(at, &row)| validation[row] = at);
-        let (samples, places) = (samples.select(&order), validation.split_off(self.roles.validation.len()));
-
-        let (predictor, started) = (self.predictor(), Stopwatch::start());
-        let first = predictor.blocks(samples.len()).into_iter().next();
-        let outputs = first.map(|rows| predictor.outputs(&samples.inputs.select(&rows))).transpose()?;
-        let seconds = started.seconds();
-        Ok(Tested { samples, outputs: outputs.unwrap_or_default(), seconds, places, validation })
-    }
-
-    /// The same with no rows to judge.
-    pub(crate) fn test_nothing(&self) -> Result<Tested> {
-        self.test(&self.known.samples.select(&self.roles.validation))
-    }
-
-    /// Fits the method's detector at `index`, sets its threshold, and judges the tested rows.
-    pub fn detect(&self, index: usize, tested: &Tested) -> Result<(Calibrated, Judged)> {
-        let (named, started) = (&self.setup.detectors[index], Stopwatch::start());
-        let mut scorer = self.trained.scorer(named)?;
-        let first = (tested.outputs.rows() > 0).then(|| Scores::of(&tested.outputs, &*scorer)).transpose()?;
-        let rest = tested.samples.inputs.select(&Vec::from_iter(tested.outputs.rows()..tested.samples.len()));
-        let rest = self.predictor().scores(&rest, &[&*scorer])?.remove(0)?;
-        let scores = Scores::joined(first.iter().chain([&rest]))?;
-        let seconds = started.seconds();
-
-        let Calibrating { validation, folds, rehearsals } = &self.calibrations[index];
-        let places: Vec<usize> = validation.iter().map(|row| tested.validation[row - self.roles.train.len()]).collect();
-        let of_folds = folds.iter().map(|(_, scores)| scores.as_ref().map_err(Error::failed));
-        let held = Scores::joined([&scores.select(&places)].into_iter().chain(of_folds.collect::<Result<Vec<_>>>()?))?;
-        let sets = || [validation].into_iter().chain(folds.iter().map(|(rows, _)| rows));
-        let pool = |(rows, open): (usize, bool), more: usize| match open
-            && (rows == 0 || rows + more <= self.known.len() / 3)
-        {
-            true => (rows + more, true),
-            false => (rows, false),
-        };
-        let held = Held {
-            rows: sets().flatten().copied().collect(),
-            novelty: held_out_novelty(named, &mut *scorer, &held),
-            predicted: held.predicted,
-            pooled: sets().map(Vec::len).fold((0, true), pool).0,
-        };
-        let calibration = Calibration {
-            families: self.known.families.len(),
-            novelty: &held.novelty,
-            predicted: &held.predicted,
-            labels: &pick(&self.known.labels, &held.rows),
-        };
-        let threshold = match held.rows.is_empty() {
-            true => Threshold::NONE,
-            false => self.setup.method.threshold.calibrate(rehearsals, calibration)?,
-        };
-
-        let Scores { parts, predicted } = scores.select(&tested.places);
-        let novelty = scorer.total(parts.view());
-        let objections = self.guard.objections(&tested.samples.select(&tested.places), &predicted);
-        let verdict = |row: usize| match objections[row] {
-            Some(_) => Verdict::Unknown,
-            None => threshold.verdict(novelty[row], predicted[row]),
-        };
-        let verdicts = (0..novelty.len()).map(verdict).collect();
-        Ok((Calibrated { detector: index, scorer, threshold, held }, Judged { predicted, novelty, verdicts, seconds }))
-    }
-}
-
-/// Rehearsals of the main detector, to estimate how often it catches a new family. `None` with too few families.
-pub(crate) fn rehearse_catching(
-    method: &Method,
-    known: &KnownRows,
-    seed: Seed,
-    context: &dyn Context,
-) -> Result<Option<Vec<Rehearsal>>> {
-    let known = known.for_classifier(&*method.classifier)?;
-    let known = known.select(
-        &kinless_detect::thinned(
-            &known.labels,
-            known.families.len(),
-            REHEARSED_ROWS.max(2 * known.families.len()),
-            seed,
-        ),
-        None,
-    );
-    if known.families.len() < rehearsal::FEWEST_FAMILIES {
-        return Ok(None);
-    }
-    let fold = rehearsal_fold(&Units::new(&known, &*method.classifier, seed.with("units")), known.len());
-    let setup = Setup { method, detectors: &method.detectors[..1], context };
-    Ok(rehearsal::rehearse(setup, &known, &fold, seed)?.pop())
-}
-
-/// A quarter of the rows, so that small data leaves enough to set a threshold on.
-fn rehearsal_fold(units: &Units, rows: usize) -> Fold {
-    units.hold_out(&Vec::from_iter(0..rows), |lot| lot.is_multiple_of(4))
 }
 
 /// How many of `folds` a threshold needs beside `validation`. Refuses if even all of them cannot back the promise.
@@ -347,13 +200,4 @@ fn check_tuning(tuned: bool, roles: &Roles) -> Result<()> {
         ));
     }
     Ok(())
-}
-
-/// The novelty of held-out rows. A scorer that is standardised on them scores each as if it were left out.
-fn held_out_novelty(named: &NamedDetector, scorer: &mut dyn AnyScorer, held: &Scores) -> Vec<f64> {
-    if named.detector.only_standardises() {
-        scorer.standardise(held.parts.view())
-    } else {
-        scorer.total(held.parts.view())
-    }
 }
