@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use kinless::Experiment;
 use toml::{Table, Value};
 
-use crate::desk::{Desk, assert_says, below, exits, project};
+use crate::workdir::{Workdir, assert_says, below, exits, project};
 
 /// The files below some of the project's folders.
 fn files(folders: &[&str], extension: &str) -> Vec<PathBuf> {
@@ -95,7 +95,7 @@ fn every_link_leads_to_a_file_and_heading() {
 fn the_reference_is_current() {
     let page = fs::read_to_string(project().join("docs/reference.md")).unwrap();
     assert!(
-        page == Desk::new(&[]).ok("list --reference").out,
+        page == Workdir::new(&[]).ok("list --reference").out,
         "docs/reference.md is out of date; run `make reference`"
     );
 }
@@ -114,8 +114,8 @@ fn the_code_that_the_manual_quotes_is_that_of_the_examples() {
 #[test]
 #[ignore = "needs KINLESS_TEST_PYTHON"]
 fn the_schema_accepts_the_experiments_and_refuses_mistakes() {
-    let desk = Desk::new(&[]);
-    desk.write("schema.json", desk.ok("schema").out);
+    let workdir = Workdir::new(&[]);
+    workdir.write("schema.json", workdir.ok("schema").out);
     let sound = experiments().into_iter().filter(|(_, experiment)| !experiment.to_string().contains("nearest-mean"));
     let mistakes = [
         "epoch = 1",
@@ -126,24 +126,24 @@ fn the_schema_accepts_the_experiments_and_refuses_mistakes() {
     ];
     let cases: Vec<(bool, Value)> =
         sound.map(|(_, it)| (true, it.into())).chain(mistakes.map(|text| (false, completed(text).into()))).collect();
-    desk.write("cases.json", serde_json::to_vec(&cases).unwrap());
+    workdir.write("cases.json", serde_json::to_vec(&cases).unwrap());
     let check = "import json, jsonschema\n\
                  schema = json.load(open('schema.json'))\n\
                  jsonschema.Draft7Validator.check_schema(schema)\n\
                  for sound, case in json.load(open('cases.json')):\n  \
                    errors = [it.message for it in jsonschema.Draft7Validator(schema).iter_errors(case)]\n  \
                    if sound == bool(errors): print(case, errors)";
-    assert_eq!(exits(0, desk.tool(python()).args(["-c", check])).out, "");
+    assert_eq!(exits(0, workdir.tool(python()).args(["-c", check])).out, "");
 }
 
 #[test]
 #[ignore = "needs KINLESS_TEST_PYTHON"]
 fn the_python_example_runs_as_it_stands() {
-    let desk = Desk::new(&[]);
-    let mut command = desk.command("run --out out --set split.repeats=1 --set method.mlp.epochs=3");
+    let workdir = Workdir::new(&[]);
+    let mut command = workdir.command("run --out out --set split.repeats=1 --set method.mlp.epochs=3");
     command.arg(project().join("examples/python-detector/experiment.toml")).env("PATH", python().parent().unwrap());
     assert_says(&exits(0, &mut command).out, &["--metric=cosine", "--metric=euclidean"]);
-    let mut mine = desk.rows("out/results.csv");
+    let mut mine = workdir.rows("out/results.csv");
     mine.retain(|row| row["detector"].starts_with("mine"));
     assert!(mine[0]["auroc"] != mine[1]["auroc"] && mine[0]["auroc"].parse::<f64>().unwrap() > 60.0, "{mine:?}");
 }

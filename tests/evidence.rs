@@ -9,8 +9,8 @@ use kinless_features::extract;
 use kinless_features::synthetic::{DATA, PeBuilder};
 use rand::{Rng as _, RngExt, seq::SliceRandom};
 
-use crate::desk::{Desk, Row, assert_says};
 use crate::samples::{self, FAMILIES};
+use crate::workdir::{Row, Workdir, assert_says};
 
 const FILES: &str = "[data]\npath = 'files'\n[split]\nunknown = ['eel']\n";
 const DEFAULT: &str = "[[method]]\npreset = 'default'\n";
@@ -34,54 +34,54 @@ fn noise(rng: &mut Rng) -> Vec<u8> {
     bytes
 }
 
-fn desk_of(methods: &str, program: impl Fn(usize, &mut Rng) -> Vec<u8>) -> Desk {
-    let (desk, rng) = (Desk::new(&[FILES, methods]), &mut Seed(0).rng());
+fn desk_of(methods: &str, program: impl Fn(usize, &mut Rng) -> Vec<u8>) -> Workdir {
+    let (workdir, rng) = (Workdir::new(&[FILES, methods]), &mut Seed(0).rng());
     for (index, family) in FAMILIES.iter().enumerate() {
-        fs::create_dir_all(desk.path(&format!("files/{family}"))).unwrap();
-        (0..PER_FAMILY).for_each(|number| desk.write(&format!("files/{family}/{number}.exe"), program(index, rng)));
+        fs::create_dir_all(workdir.path(&format!("files/{family}"))).unwrap();
+        (0..PER_FAMILY).for_each(|number| workdir.write(&format!("files/{family}/{number}.exe"), program(index, rng)));
     }
-    desk
+    workdir
 }
 
 /// The rows of results.
-fn run(desk: &Desk, out: &str, overrides: &[&str]) -> Vec<Row> {
-    assert_eq!(desk.run(out, overrides).unwrap().failures, [""; 0]);
-    desk.rows(&format!("{out}/results.csv"))
+fn run(workdir: &Workdir, out: &str, overrides: &[&str]) -> Vec<Row> {
+    assert_eq!(workdir.run(out, overrides).unwrap().failures, [""; 0]);
+    workdir.rows(&format!("{out}/results.csv"))
 }
 
 fn figure(row: &Row, column: &str) -> f64 {
     row[column].parse().unwrap()
 }
 
-fn model(desk: &Desk, out: &str, row: &Row) -> SavedModel {
-    SavedModel::load(desk.path(out).join(&row["model"])).unwrap()
+fn model(workdir: &Workdir, out: &str, row: &Row) -> SavedModel {
+    SavedModel::load(workdir.path(out).join(&row["model"])).unwrap()
 }
 
 fn views(model: &SavedModel) -> Vec<&str> {
     model.manifest().views.iter().map(|view| view.name()).collect()
 }
 
-fn judge(desk: &Desk, model: &SavedModel, file: &[u8]) -> Finding {
-    desk.write("new.exe", file);
-    model.predict(&[desk.path("new.exe")]).unwrap().remove(0)
+fn judge(workdir: &Workdir, model: &SavedModel, file: &[u8]) -> Finding {
+    workdir.write("new.exe", file);
+    model.predict(&[workdir.path("new.exe")]).unwrap().remove(0)
 }
 
 #[test]
 fn default_tells_families_apart_by_their_words_and_cites_them() {
-    let desk = desk_of(&[DEFAULT, "[[method]]\npreset = 'forest'\ntrees = 20\n"].concat(), wordy);
-    let results = run(&desk, "out", &[]);
+    let workdir = desk_of(&[DEFAULT, "[[method]]\npreset = 'forest'\ntrees = 20\n"].concat(), wordy);
+    let results = run(&workdir, "out", &[]);
     assert_eq!([figure(&results[0], "c_acc"), figure(&results[0], "auroc")], [100.0; 2]);
     assert!(figure(&results[1], "c_acc") < 60.0, "the numbers alone name them: {:?}", results[1]);
 
-    let (model, rng) = (model(&desk, "out", &results[0]), &mut Seed(1).rng());
+    let (model, rng) = (model(&workdir, "out", &results[0]), &mut Seed(1).rng());
     assert_eq!(views(&model), ["pe622", "evidence"]);
-    let known = judge(&desk, &model, &wordy(1, rng));
+    let known = judge(&workdir, &model, &wordy(1, rng));
     assert_eq!(known.family(), Some("bee"));
     assert!(known.nearest.len() == 3 && known.nearest.iter().all(|near| near.family == "bee" && near.distance < 0.5));
     let Clue::Shares { token, in_family, elsewhere } = &known.evidence[0] else { panic!("{known:?}") };
     assert!(token.len() == 10 && 2 * in_family.some > in_family.of && elsewhere.some == 0, "{known:?}");
 
-    let unknown = judge(&desk, &model, &wordy(7, rng));
+    let unknown = judge(&workdir, &model, &wordy(7, rng));
     assert_eq!(unknown.verdict, Verdict::Unknown);
     assert_says(&format!("{:?}", unknown.evidence), &["Lacks", "New"]);
 }
@@ -91,11 +91,11 @@ fn on_packed_files_default_is_the_numbers_alone() {
     let packed = |family: usize, rng: &mut Rng| {
         PeBuilder::new(&noise(rng)).section(".data", &noise(rng).repeat(family + 1), DATA).build()
     };
-    let desk = desk_of(DEFAULT, packed);
-    desk.ok("extract files --out numbers.npz");
+    let workdir = desk_of(DEFAULT, packed);
+    workdir.ok("extract files --out numbers.npz");
     let [with, without] = [("with", "files"), ("without", "numbers.npz")].map(|(out, data)| {
-        let model = model(&desk, out, &run(&desk, out, &[&format!("data.path={data}")])[0]);
-        (views(&model).len(), model.predict(&[desk.path("files")]).unwrap())
+        let model = model(&workdir, out, &run(&workdir, out, &[&format!("data.path={data}")])[0]);
+        (views(&model).len(), model.predict(&[workdir.path("files")]).unwrap())
     });
     assert_eq!((with.0, without.0), (2, 1));
     for (with, without) in with.1.iter().zip(&without.1) {
@@ -107,15 +107,15 @@ fn on_packed_files_default_is_the_numbers_alone() {
 
 #[test]
 fn default_learns_from_text_alone() {
-    let desk = Desk::new(&[crate::desk::DATA, DEFAULT]);
-    desk.write("data.csv", samples::texts());
-    let results = run(&desk, "out", &[]);
+    let workdir = Workdir::new(&[crate::workdir::DATA, DEFAULT]);
+    workdir.write("data.csv", samples::texts());
+    let results = run(&workdir, "out", &[]);
     assert!(figure(&results[0], "c_acc") == 100.0 && figure(&results[0], "auroc") > 99.0, "{results:?}");
 }
 
 #[test]
 fn a_model_of_records_judges_files_and_a_model_of_files_refuses_records() {
-    let desk = Desk::new(&[FILES, "[[method]]\npreset = 'tokens'\n"]);
+    let workdir = Workdir::new(&[FILES, "[[method]]\npreset = 'tokens'\n"]);
     let program = |family: &str, number: usize| {
         PeBuilder::new(&vec![0x90; 1 + number]).import("a.dll", &["Open", &format!("Get_{family}")]).build()
     };
@@ -125,19 +125,19 @@ fn a_model_of_records_judges_files_and_a_model_of_files_refuses_records() {
         let mut line = serde_json::to_value(extract(&file).record).unwrap();
         (line["sha256"], line["avclass"]) = (format!("{family}{number}").into(), (*family).into());
         writeln!(lines, "{line}").unwrap();
-        fs::create_dir_all(desk.path(&format!("files/{family}"))).unwrap();
-        desk.write(&format!("files/{family}/{number}.exe"), file);
+        fs::create_dir_all(workdir.path(&format!("files/{family}"))).unwrap();
+        workdir.write(&format!("files/{family}/{number}.exe"), file);
     }
-    desk.write("records.jsonl", lines);
+    workdir.write("records.jsonl", lines);
 
-    let of_records = model(&desk, "records", &run(&desk, "records", &["data.path=records.jsonl"])[0]);
+    let of_records = model(&workdir, "records", &run(&workdir, "records", &["data.path=records.jsonl"])[0]);
     assert!(views(&of_records).contains(&"record-evidence"));
-    let of_line = of_records.predict(&[desk.path("records.jsonl")]).unwrap().remove(2 * PER_FAMILY);
-    let of_file = judge(&desk, &of_records, &program("cat", 0));
+    let of_line = of_records.predict(&[workdir.path("records.jsonl")]).unwrap().remove(2 * PER_FAMILY);
+    let of_file = judge(&workdir, &of_records, &program("cat", 0));
     assert_eq!((of_file.predicted.as_str(), of_file.novelty), ("cat", of_line.novelty));
 
-    let of_files = model(&desk, "out", &run(&desk, "out", &[])[0]);
-    let refusal = of_files.predict(&[desk.path("records.jsonl")]).unwrap_err().to_string();
+    let of_files = model(&workdir, "out", &run(&workdir, "out", &[])[0]);
+    let refusal = of_files.predict(&[workdir.path("records.jsonl")]).unwrap_err().to_string();
     assert_says(&refusal, &["(record-evidence/1)", "(evidence/1)"]);
 }
 
@@ -151,14 +151,14 @@ fn one_folder_serves_the_baselines_and_the_methods_of_three_papers() {
         ("malconv", "batch = 8\nepochs = 2\nview.length = 2048\nnetwork = { filters = 16, window = 4, hidden = 16 }"),
     ];
     let methods = methods.map(|(preset, settings)| format!("[[method]]\npreset = '{preset}'\n{settings}\n"));
-    let desk = Desk::new(&[FILES, &methods.concat()]);
-    samples::programs(&desk.path("files"), PER_FAMILY);
-    let results = run(&desk, "out", &[]);
+    let workdir = Workdir::new(&[FILES, &methods.concat()]);
+    samples::programs(&workdir.path("files"), PER_FAMILY);
+    let results = run(&workdir, "out", &[]);
     for (method, view) in
         [("tlsh", "digests"), ("imphash", "digests"), ("cns-net", "pe622"), ("hmm-rf", "opcodes"), ("malconv", "files")]
     {
         let row = results.iter().find(|row| row["method"] == method).unwrap();
-        assert_eq!(views(&model(&desk, "out", row)), [view]);
+        assert_eq!(views(&model(&workdir, "out", row)), [view]);
         assert!(view != "digests" || (figure(row, "c_acc") > 90.0 && figure(row, "auroc") > 90.0), "{row:?}");
     }
 }

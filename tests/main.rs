@@ -5,7 +5,6 @@
 mod algebra;
 mod commands;
 mod contract;
-mod desk;
 mod devices;
 mod documents;
 mod evidence;
@@ -31,3 +30,4 @@ mod together;
 mod training;
 mod tutorials;
 mod whole_files;
+mod workdir;

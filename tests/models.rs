@@ -8,16 +8,16 @@ use serde_json::{Value, json};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use crate::desk::{DATA, Desk, NET, TREES, assert_says};
 use crate::samples;
+use crate::workdir::{DATA, NET, TREES, Workdir, assert_says};
 
 const MODEL: &str = "out/checkpoints/net-draw0";
 
-fn trained() -> (Desk, Vec<u8>) {
-    let desk = Desk::new(&[DATA, NET]);
-    desk.run("out", &[]).unwrap();
-    let model = std::fs::read(desk.path(MODEL)).unwrap();
-    (desk, model)
+fn trained() -> (Workdir, Vec<u8>) {
+    let workdir = Workdir::new(&[DATA, NET]);
+    workdir.run("out", &[]).unwrap();
+    let model = std::fs::read(workdir.path(MODEL)).unwrap();
+    (workdir, model)
 }
 
 /// A sound file, with one key of its manifest replaced.
@@ -40,16 +40,16 @@ pub fn with(model: &[u8], key: &str, value: Value) -> Vec<u8> {
 
 #[test]
 fn damage_is_refused_or_harmless() {
-    let (desk, model) = trained();
-    let findings = |name| SavedModel::load(desk.path(name))?.predict(&[desk.path("data.csv")]);
+    let (workdir, model) = trained();
+    let findings = |name| SavedModel::load(workdir.path(name))?.predict(&[workdir.path("data.csv")]);
     let sound = findings(MODEL).unwrap();
     let mut refused = 0;
     for at in (0..100).map(|step| step * model.len() / 100) {
-        desk.write("cut", &model[..at]);
+        workdir.write("cut", &model[..at]);
         assert_says(&findings("cut").unwrap_err().to_string(), &["cut: damaged"]);
         let mut flipped = model.clone();
         flipped[at] ^= 0x10;
-        desk.write("flipped", flipped);
+        workdir.write("flipped", flipped);
         // Some bytes of a zip's headers mean nothing.
         match findings("flipped") {
             Ok(found) => assert!(found == sound, "a flip at {at} changed the findings"),
@@ -57,53 +57,53 @@ fn damage_is_refused_or_harmless() {
         }
     }
     assert!(refused > 90, "{refused}");
-    assert_says(&desk.exits(1, "predict data.csv data.csv").err, &["data.csv", "not a kinless model"]);
+    assert_says(&workdir.exits(1, "predict data.csv data.csv").err, &["data.csv", "not a kinless model"]);
     assert_says(&findings("out").unwrap_err().to_string(), &["a model is one file"]);
 }
 
 #[test]
 fn a_newer_or_inconsistent_model_is_refused() {
-    let (desk, model) = trained();
-    desk.write("newer", with(&model, "format", json!(99)));
-    assert_says(&desk.exits(1, "predict newer data.csv").err, &["a newer kinless", "format 99"]);
+    let (workdir, model) = trained();
+    workdir.write("newer", with(&model, "format", json!(99)));
+    assert_says(&workdir.exits(1, "predict newer data.csv").err, &["a newer kinless", "format 99"]);
     for families in [json!(["ant", "bee", "cat"]), json!(["ant", "bee", "cat", "dog", "eel"]), json!([])] {
-        desk.write("edited", with(&with(&model, "rows", json!([])), "families", families));
-        assert_says(&desk.exits(1, "predict edited data.csv").err, &["edited", "damaged", "families"]);
+        workdir.write("edited", with(&with(&model, "rows", json!([])), "families", families));
+        assert_says(&workdir.exits(1, "predict edited data.csv").err, &["edited", "damaged", "families"]);
     }
-    desk.write("wider", with(&model, "classifier", json!({ "kind": "neural" })));
-    assert_says(&SavedModel::load(desk.path("wider")).err().unwrap().to_string(), &["wider: "]);
+    workdir.write("wider", with(&model, "classifier", json!({ "kind": "neural" })));
+    assert_says(&SavedModel::load(workdir.path("wider")).err().unwrap().to_string(), &["wider: "]);
 }
 
 #[test]
 fn other_features_are_refused() {
-    let (desk, _) = trained();
-    samples::programs(&desk.path("programs"), 1);
-    let said = desk.exits(1, &format!("predict {MODEL} programs"));
+    let (workdir, _) = trained();
+    samples::programs(&workdir.path("programs"), 1);
+    let said = workdir.exits(1, &format!("predict {MODEL} programs"));
     assert_says(&said.err, &["pe622", "the model reads 10 features"]);
     assert_eq!(said.out, "");
-    desk.write("renamed.csv", desk.read("data.csv").replacen("x3", "y3", 1));
-    let error = SavedModel::load(desk.path(MODEL)).unwrap().predict(&[desk.path("renamed.csv")]).unwrap_err();
+    workdir.write("renamed.csv", workdir.read("data.csv").replacen("x3", "y3", 1));
+    let error = SavedModel::load(workdir.path(MODEL)).unwrap().predict(&[workdir.path("renamed.csv")]).unwrap_err();
     assert_says(&error.to_string(), &["renamed.csv", "x3"]);
 }
 
 #[test]
 fn a_saved_model_never_runs_a_command() {
-    let (desk, model) = trained();
-    let command = json!({ "kind": "command", "program": ["touch", desk.path("ran")] });
+    let (workdir, model) = trained();
+    let command = json!({ "kind": "command", "program": ["touch", workdir.path("ran")] });
     for mut detector in [command.clone(), json!({ "kind": "fusion", "parts": ["energy", command] })] {
         // A saved model spells out every setting.
         let mut choice: Choice = serde_json::from_value(detector).unwrap();
         kinless::registry().build::<dyn AnyDetector>(&mut choice).unwrap();
         detector = json!(choice);
-        desk.write("edited", with(&model, "detector", detector));
-        assert_says(&SavedModel::load(desk.path("edited")).err().unwrap().to_string(), &["would start a program"]);
+        workdir.write("edited", with(&model, "detector", detector));
+        assert_says(&SavedModel::load(workdir.path("edited")).err().unwrap().to_string(), &["would start a program"]);
     }
-    assert!(!desk.path("ran").exists());
+    assert!(!workdir.path("ran").exists());
 
     // Nor does a run save one: 72 validation, 48 test and 60 unknown rows are scored.
     let detector = "detectors = [{ kind = 'command', program = ['sh', '-c', 'seq 180 > $1'] }]\n";
-    desk.write("e.toml", [DATA, TREES, detector].concat());
-    assert_eq!(desk.run("commanded", &["split.validation=0.3"]).unwrap().failures, [""; 0]);
-    assert_eq!(desk.rows("commanded/results.csv")[0]["model"], "");
-    assert!(desk.files("commanded/checkpoints").is_empty());
+    workdir.write("e.toml", [DATA, TREES, detector].concat());
+    assert_eq!(workdir.run("commanded", &["split.validation=0.3"]).unwrap().failures, [""; 0]);
+    assert_eq!(workdir.rows("commanded/results.csv")[0]["model"], "");
+    assert!(workdir.files("commanded/checkpoints").is_empty());
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::desk::{DATA, Desk, NET, Row, TREES, assert_says, exits, rows};
 use crate::samples::{self, FAMILIES, ROWS};
+use crate::workdir::{DATA, NET, Row, TREES, Workdir, assert_says, exits, rows};
 
 /// Each of the run's predictions stands among `findings`, to the last bit.
 #[track_caller]
@@ -28,10 +28,10 @@ fn json_rows(lines: &str) -> Vec<Row> {
 fn a_table_gets_the_verdicts_of_the_run_in_every_format() {
     let method =
         "detectors = [{ kind = 'knn', k = 1, space = 'inputs' }]\nthreshold = { per_family = true, accept = 0.8 }\n";
-    let desk = Desk::new(&[DATA, NET, method]);
-    desk.run("out", &[]).unwrap();
-    let run = desk.rows("out/predictions/net-draw0+knn.csv");
-    let predict = |rest| desk.ok(&format!("predict out/checkpoints/net-draw0 {rest}"));
+    let workdir = Workdir::new(&[DATA, NET, method]);
+    workdir.run("out", &[]).unwrap();
+    let run = workdir.rows("out/predictions/net-draw0+knn.csv");
+    let predict = |rest| workdir.ok(&format!("predict out/checkpoints/net-draw0 {rest}"));
 
     let csv = rows(&predict("data.csv --format csv").out);
     assert_eq!(csv.len(), FAMILIES.len() * ROWS);
@@ -42,7 +42,7 @@ fn a_table_gets_the_verdicts_of_the_run_in_every_format() {
 
     // Columns are matched by name.
     let reversed = |line: &str| line.rsplit(',').collect::<Vec<_>>().join(",") + "\n";
-    desk.write("reversed.csv", desk.read("data.csv").lines().map(reversed).collect::<String>());
+    workdir.write("reversed.csv", workdir.read("data.csv").lines().map(reversed).collect::<String>());
     assert_repeats(&run, &json_rows(&predict("reversed.csv --format jsonl").out));
 
     let table = predict("data.csv").out;
@@ -51,18 +51,18 @@ fn a_table_gets_the_verdicts_of_the_run_in_every_format() {
 
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    assert_eq!(exits(0, desk.command("predict out/checkpoints/net-draw0 data.csv").stdout(writer)).err, "");
+    assert_eq!(exits(0, workdir.command("predict out/checkpoints/net-draw0 data.csv").stdout(writer)).err, "");
 }
 
 #[test]
 fn programs_get_the_verdicts_of_the_run_and_new_families_are_grouped() {
     let data = "[data]\npath = 'programs'\n[split]\nunknown = ['dog', 'eel']\n";
-    let desk = Desk::new(&[data, NET, "detectors = [{ kind = 'knn', k = 1, space = 'inputs' }]\n"]);
-    samples::programs(&desk.path("programs"), 30);
-    desk.run("out", &[]).unwrap();
-    let run = desk.rows("out/predictions/net-draw0+knn.csv");
+    let workdir = Workdir::new(&[data, NET, "detectors = [{ kind = 'knn', k = 1, space = 'inputs' }]\n"]);
+    samples::programs(&workdir.path("programs"), 30);
+    workdir.run("out", &[]).unwrap();
+    let run = workdir.rows("out/predictions/net-draw0+knn.csv");
 
-    let found = rows(&desk.ok("predict out/checkpoints/net-draw0 programs --format csv --group").out);
+    let found = rows(&workdir.ok("predict out/checkpoints/net-draw0 programs --format csv --group").out);
     assert_repeats(&run, &found);
     let candidates = |family| {
         let members = found.iter().filter(|row| row["path"].starts_with(&format!("programs/{family}/")));
@@ -72,9 +72,9 @@ fn programs_get_the_verdicts_of_the_run_and_new_families_are_grouped() {
     assert_says(&found.last().unwrap()["differs_in"], &["byte histogram"]);
 
     // Extracted features stand in for the files, and one bad input costs only itself.
-    desk.ok("extract programs --out features.parquet");
-    let said =
-        desk.exits(1, "predict out/checkpoints/net-draw0 features.parquet gone.exe programs/ant/0.exe --format jsonl");
+    workdir.ok("extract programs --out features.parquet");
+    let said = workdir
+        .exits(1, "predict out/checkpoints/net-draw0 features.parquet gone.exe programs/ant/0.exe --format jsonl");
     assert_says(&said.err, &["gone.exe", "1 failed"]);
     assert_eq!(said.out.lines().count(), 152);
     let mut found = json_rows(&said.out);
@@ -85,44 +85,44 @@ fn programs_get_the_verdicts_of_the_run_and_new_families_are_grouped() {
 #[test]
 fn a_model_of_opcodes_reads_programs_as_its_run_did() {
     let data = "[data]\npath = 'programs'\nfeatures = 'opcodes'\nmax_opcodes = 50\n[split]\nunknown = ['eel']\n";
-    let desk = Desk::new(&[data, TREES]);
-    samples::programs(&desk.path("programs"), 20);
-    desk.run("out", &[]).unwrap();
-    let found = rows(&desk.ok("predict out/checkpoints/trees-draw0 programs --format csv").out);
-    assert_repeats(&desk.rows("out/predictions/trees-draw0+max-softmax.csv"), &found);
+    let workdir = Workdir::new(&[data, TREES]);
+    samples::programs(&workdir.path("programs"), 20);
+    workdir.run("out", &[]).unwrap();
+    let found = rows(&workdir.ok("predict out/checkpoints/trees-draw0 programs --format csv").out);
+    assert_repeats(&workdir.rows("out/predictions/trees-draw0+max-softmax.csv"), &found);
 }
 
 #[test]
 fn a_model_reads_a_table_as_its_run_did() {
-    let desk = Desk::new(&[&DATA.replace("[split]", "id_column = 'sample'\nmissing = 'zero'\n[split]"), TREES]);
+    let workdir = Workdir::new(&[&DATA.replace("[split]", "id_column = 'sample'\nmissing = 'zero'\n[split]"), TREES]);
     let blank = |line: &str| format!("{},\n", line.rsplit_once(',').unwrap().0);
-    let table = desk.read("data.csv").replacen("id", "sample", 1);
+    let table = workdir.read("data.csv").replacen("id", "sample", 1);
     let lines = table.lines().enumerate().map(|(at, line)| if at % 2 == 1 { blank(line) } else { format!("{line}\n") });
-    desk.write("data.csv", lines.collect::<String>());
-    desk.run("out", &[]).unwrap();
-    let found = rows(&desk.ok("predict out/checkpoints/trees-draw0 data.csv --format csv").out);
-    assert_repeats(&desk.rows("out/predictions/trees-draw0+max-softmax.csv"), &found);
+    workdir.write("data.csv", lines.collect::<String>());
+    workdir.run("out", &[]).unwrap();
+    let found = rows(&workdir.ok("predict out/checkpoints/trees-draw0 data.csv --format csv").out);
+    assert_repeats(&workdir.rows("out/predictions/trees-draw0+max-softmax.csv"), &found);
 }
 
 #[test]
 fn with_no_unknown_family_a_model_knows_them_all() {
-    let desk = Desk::new(&[DATA, TREES]);
-    let table = desk.ok("run e.toml --out out --set split.unknown=0").out;
+    let workdir = Workdir::new(&[DATA, TREES]);
+    let table = workdir.ok("run e.toml --out out --set split.unknown=0").out;
     assert!(!table.contains("NaN"), "{table}");
-    let results = &desk.rows("out/results.csv")[0];
+    let results = &workdir.rows("out/results.csv")[0];
     assert_eq!([&results["c_acc"], &results["d_acc"], &results["auroc"]], ["100", "", ""]);
-    assert_eq!(kinless::SavedModel::load(desk.path("out").join(&results["model"])).unwrap().families(), FAMILIES);
+    assert_eq!(kinless::SavedModel::load(workdir.path("out").join(&results["model"])).unwrap().families(), FAMILIES);
 }
 
 #[test]
 fn a_doubtful_decimal_mark_is_asked_for() {
-    let desk = Desk::new(&[DATA, TREES]);
-    desk.run("out", &[]).unwrap();
+    let workdir = Workdir::new(&[DATA, TREES]);
+    workdir.run("out", &[]).unwrap();
     let table = |cell: &str| format!("x0;x1;x2;x3;x4;x5;x6;x7;x8;x9\n{cell};{cell};0;0;0;0;0;0;0;0\n");
     let predict = "predict out/checkpoints/trees-draw0 new.csv --format csv";
-    desk.write("new.csv", table("3.5"));
-    let plain = desk.ok(predict).out;
-    desk.write("new.csv", table("3,500"));
-    assert_says(&desk.exits(1, predict).err, &["--decimal"]);
-    assert_eq!(desk.ok(&format!("{predict} --decimal ,")).out, plain);
+    workdir.write("new.csv", table("3.5"));
+    let plain = workdir.ok(predict).out;
+    workdir.write("new.csv", table("3,500"));
+    assert_says(&workdir.exits(1, predict).err, &["--decimal"]);
+    assert_eq!(workdir.ok(&format!("{predict} --decimal ,")).out, plain);
 }

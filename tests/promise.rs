@@ -5,8 +5,8 @@ use kinless::ndarray::{Array2, Axis};
 use kinless::{Finding, KnownRows, Method, SavedModel};
 use rand::RngExt;
 
-use crate::desk::{Desk, TREES, assert_says, project, rows};
 use crate::samples;
+use crate::workdir::{TREES, Workdir, assert_says, project, rows};
 
 /// Quick, and fused as the default is.
 const FUSED: &str = "kind = 'forest'\ntrees = 20\n\
@@ -38,13 +38,13 @@ fn accepted(findings: &[Finding]) -> f64 {
 #[test]
 fn a_run_on_few_rows_accepts_what_it_promises_and_catches_a_distant_family() {
     for known in [100, 200] {
-        let desk = Desk::new(&["[data]\npath = 'data.csv'\n[split]\nunknown = ['family4']\n[[method]]\n", FUSED]);
+        let workdir = Workdir::new(&["[data]\npath = 'data.csv'\n[split]\nunknown = ['family4']\n[[method]]\n", FUSED]);
         let (mut kept, mut caught) = (0.0, 0.0);
         for seed in (0..30).map(Seed) {
-            desk.write("data.csv", table(&[cloud(known, false, seed), cloud(20, true, seed)]));
+            workdir.write("data.csv", table(&[cloud(known, false, seed), cloud(20, true, seed)]));
             let out = format!("out{}", seed.0);
-            assert_eq!(desk.run(&out, &[]).unwrap().failures, [""; 0]);
-            let model = SavedModel::load(desk.path(&out).join("checkpoints/forest-draw0")).unwrap();
+            assert_eq!(workdir.run(&out, &[]).unwrap().failures, [""; 0]);
+            let model = SavedModel::load(workdir.path(&out).join("checkpoints/forest-draw0")).unwrap();
             let fresh = |distant| accepted(&model.judge(cloud(300, distant, seed.with("fresh")).0).unwrap());
             (kept, caught) = (kept + fresh(false) / 30.0, caught + (100.0 - fresh(true)) / 30.0);
         }
@@ -66,43 +66,43 @@ fn a_model_of_all_rows_accepts_what_it_promises() {
 
 #[test]
 fn each_promise_gets_its_own_threshold_or_a_refusal() {
-    let desk = Desk::new(&["[data]\npath = 'data.csv'\n[split]\nunknown = ['family4']\n[[method]]\n", FUSED]);
-    desk.write("data.csv", table(&[cloud(330, false, Seed(0)), cloud(20, true, Seed(0))]));
-    let run = |accept: &str| desk.run(accept, &[&format!("method.0.threshold.accept={accept}")]).unwrap();
+    let workdir = Workdir::new(&["[data]\npath = 'data.csv'\n[split]\nunknown = ['family4']\n[[method]]\n", FUSED]);
+    workdir.write("data.csv", table(&[cloud(330, false, Seed(0)), cloud(20, true, Seed(0))]));
+    let run = |accept: &str| workdir.run(accept, &[&format!("method.0.threshold.accept={accept}")]).unwrap();
     let cut_offs = ["0.9", "0.95", "0.99"].map(|accept| run(accept).trials[0].detections[0].threshold.global);
     assert!(cut_offs.is_sorted_by(|a, b| a < b), "{cut_offs:?}");
     assert_says(&run("0.999").failures[0], &["99.9%", "at least 999 distinct", "there are 26"]);
 
     // Copies back nothing.
-    desk.write("few.csv", table(&vec![cloud(16, false, Seed(0)); 10]));
-    assert_says(&desk.exits(1, "train few.csv --out model").err, &["95%", "at least 19 distinct", "there are 16"]);
-    assert!(!desk.path("model").exists());
+    workdir.write("few.csv", table(&vec![cloud(16, false, Seed(0)); 10]));
+    assert_says(&workdir.exits(1, "train few.csv --out model").err, &["95%", "at least 19 distinct", "there are 16"]);
+    assert!(!workdir.path("model").exists());
 }
 
 #[test]
 fn what_is_not_a_program_is_known_only_to_a_family_of_such_files() {
-    let desk =
-        Desk::new(&["[data]\npath = 'programs'\n[split]\nunknown = ['eel']\n", TREES, "threshold.accept = 0.98\n"]);
-    samples::programs(&desk.path("programs"), 20);
+    let workdir =
+        Workdir::new(&["[data]\npath = 'programs'\n[split]\nunknown = ['eel']\n", TREES, "threshold.accept = 0.98\n"]);
+    samples::programs(&workdir.path("programs"), 20);
     let mut rng = Seed(0).rng();
     let mut junk = |folder: &str| {
-        std::fs::create_dir(desk.path(folder)).unwrap();
+        std::fs::create_dir(workdir.path(folder)).unwrap();
         (0..20).for_each(|at| {
-            desk.write(&format!("{folder}/{at}"), Vec::from_iter((0..5000).map(|_| rng.random::<u8>())))
+            workdir.write(&format!("{folder}/{at}"), Vec::from_iter((0..5000).map(|_| rng.random::<u8>())))
         });
     };
     junk("incoming");
     let known = |model: &str| {
-        let found = rows(&desk.ok(&format!("predict {model} incoming --format csv")).out);
+        let found = rows(&workdir.ok(&format!("predict {model} incoming --format csv")).out);
         let known = found.iter().filter(|row| row["verdict"] == "known").count();
         (known, found.iter().filter(|row| row["evidence"].starts_with("not a program")).count())
     };
-    desk.run("out", &[]).unwrap();
-    desk.ok("train e.toml --out model");
+    workdir.run("out", &[]).unwrap();
+    workdir.ok("train e.toml --out model");
     assert_eq!([known("out/checkpoints/trees-draw0"), known("model")], [(0, 20); 2]);
 
     junk("programs/noise");
-    desk.ok("train e.toml --out model");
+    workdir.ok("train e.toml --out model");
     assert!(matches!(known("model"), (15.., 0)));
 }
 

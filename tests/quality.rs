@@ -2,15 +2,15 @@
 //!
 //! Each floor lies a few points under what several seeds reach, so that another processor's rounding stays above it.
 
-use crate::desk::{Desk, project};
+use crate::workdir::{Workdir, project};
 
 /// Trains `preset` without three of the demo's packages, one of which resembles known ones.
 fn assert_reaches(preset: &str, floors: [(&str, f64); 3]) {
     let demo = project().join("demo/demo.csv.gz");
     let split = "[split]\nunknown = ['nsis', 'pygame', 'scikit-image']\n";
-    let desk = Desk::new(&[&format!("[data]\npath = {demo:?}\n{split}[[method]]\npreset = '{preset}'\n")]);
-    desk.run("out", &[]).unwrap();
-    let results = desk.rows("out/results.csv");
+    let workdir = Workdir::new(&[&format!("[data]\npath = {demo:?}\n{split}[[method]]\npreset = '{preset}'\n")]);
+    workdir.run("out", &[]).unwrap();
+    let results = workdir.rows("out/results.csv");
     for (metric, floor) in floors {
         let reached: f64 = results[0][metric].parse().unwrap();
         assert!(reached >= floor, "{preset} has a {metric} of {reached}, under its floor of {floor}");

@@ -1,31 +1,31 @@
 //! A mistake gets one clear message, before anything is trained or written.
 
-use crate::desk::{DATA, Desk, NET, TREES, assert_says};
+use crate::workdir::{DATA, NET, TREES, Workdir, assert_says};
 
 #[track_caller]
-fn assert_refused(desk: &Desk, status: i32, arguments: &str, parts: &[&str]) {
-    let said = desk.exits(status, arguments);
+fn assert_refused(workdir: &Workdir, status: i32, arguments: &str, parts: &[&str]) {
+    let said = workdir.exits(status, arguments);
     assert_eq!(said.err.matches("error: ").count(), 1, "{said:?}");
     assert_says(said.err.lines().last().unwrap(), parts);
-    assert!(said.out.is_empty() && !desk.path("runs").exists() && !desk.path("checkpoints").exists());
+    assert!(said.out.is_empty() && !workdir.path("runs").exists() && !workdir.path("checkpoints").exists());
 }
 
 #[test]
 fn the_program_says_what_is_wrong_and_where() {
-    let desk = Desk::new(&[DATA, NET, TREES]);
-    desk.write("typo.toml", [DATA, TREES, "min_laef = 2\n"].concat());
-    assert_refused(&desk, 2, "run typo.toml", &["typo.toml, line 9", "`min_laef`", "did you mean `min_leaf`"]);
-    assert_refused(&desk, 2, "run e.toml --set data.path=gone.csv", &["gone.csv", "No such file"]);
-    assert_refused(&desk, 2, "run e.toml --set split.unknown=eal", &["`eal`", "`eel`"]);
-    assert_refused(&desk, 2, "run e.toml --set method.trees.detectors=['\"odin\"']", &["odin", "needs"]);
-    assert_refused(&desk, 1, "run e.toml --device cuda", &["CUDA was asked for, but "]);
-    desk.write("data.csv", desk.read("data.csv").replacen("1-7,bee,", "1-7,bee,x", 1));
-    assert_refused(&desk, 1, "run e.toml", &["data.csv", "69", "x0"]);
+    let workdir = Workdir::new(&[DATA, NET, TREES]);
+    workdir.write("typo.toml", [DATA, TREES, "min_laef = 2\n"].concat());
+    assert_refused(&workdir, 2, "run typo.toml", &["typo.toml, line 9", "`min_laef`", "did you mean `min_leaf`"]);
+    assert_refused(&workdir, 2, "run e.toml --set data.path=gone.csv", &["gone.csv", "No such file"]);
+    assert_refused(&workdir, 2, "run e.toml --set split.unknown=eal", &["`eal`", "`eel`"]);
+    assert_refused(&workdir, 2, "run e.toml --set method.trees.detectors=['\"odin\"']", &["odin", "needs"]);
+    assert_refused(&workdir, 1, "run e.toml --device cuda", &["CUDA was asked for, but "]);
+    workdir.write("data.csv", workdir.read("data.csv").replacen("1-7,bee,", "1-7,bee,x", 1));
+    assert_refused(&workdir, 1, "run e.toml", &["data.csv", "69", "x0"]);
 }
 
 #[test]
 fn every_part_of_an_experiment_is_checked() {
-    let desk = Desk::new(&[]);
+    let workdir = Workdir::new(&[]);
     let sweep = |lines: &str| format!("{DATA}{NET}[sweep]\n{lines}");
     let cases: &[(String, &[&str])] = &[
         (String::new(), &["data"]),
@@ -60,9 +60,9 @@ fn every_part_of_an_experiment_is_checked() {
     ];
     let mut unclear = Vec::new();
     for (experiment, parts) in cases {
-        desk.write("e.toml", experiment);
-        let error = desk.run("out", &[]).expect_err(experiment);
-        assert!(matches!(error, kinless::Error::Settings { .. }) && !desk.path("out").exists(), "{error}");
+        workdir.write("e.toml", experiment);
+        let error = workdir.run("out", &[]).expect_err(experiment);
+        assert!(matches!(error, kinless::Error::Settings { .. }) && !workdir.path("out").exists(), "{error}");
         if !parts.iter().all(|part| error.to_string().contains(part)) {
             unclear.push(format!("{error} lacks {parts:?}"));
         }
@@ -72,7 +72,7 @@ fn every_part_of_an_experiment_is_checked() {
 
 #[test]
 fn a_wrong_override_is_quoted() {
-    let desk = Desk::new(&[DATA, NET]);
+    let workdir = Workdir::new(&[DATA, NET]);
     for (typed, part) in [
         ("seed", "KEY=VALUE"),
         ("device=gpu", "use auto, cpu"),
@@ -82,6 +82,6 @@ fn a_wrong_override_is_quoted() {
         ("method.net.epochs.more=1", "plain value"),
         ("method.net.network.hidden=[0]", "network.hidden"),
     ] {
-        assert_says(&desk.run("out", &[typed]).unwrap_err().to_string(), &[&format!("--set {typed}: "), part]);
+        assert_says(&workdir.run("out", &[typed]).unwrap_err().to_string(), &[&format!("--set {typed}: "), part]);
     }
 }

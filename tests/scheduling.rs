@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex};
 use kinless::core::{Archive, Classifier, Component, Context, Error, Model, Need, Part, Reads, Result, Training};
 use kinless::{Experiment, RunOptions, Stage};
 
-use crate::desk::{DATA, Desk, TREES, assert_says, wait_until};
+use crate::workdir::{DATA, TREES, Workdir, assert_says, wait_until};
 
 #[test]
 fn a_job_that_cannot_fit_is_refused_with_its_estimate() {
-    let desk = Desk::new(&[DATA, TREES]);
-    let said = desk.exits(2, "run e.toml --memory 20M").err;
+    let workdir = Workdir::new(&[DATA, TREES]);
+    let said = workdir.exits(2, "run e.toml --memory 20M").err;
     assert_says(&said, &["trees on draw0 needs about ", "the limit is 20M"]);
-    assert!(!desk.path("runs").exists());
+    assert!(!workdir.path("runs").exists());
 }
 
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
@@ -47,15 +47,15 @@ impl Classifier for HookedForest {
 }
 
 /// Runs two draws of `hooked` on two threads.
-fn run_hooked(desk: &Desk, hook: Hook, options: RunOptions) -> Result<kinless::Finished> {
+fn run_hooked(workdir: &Workdir, hook: Hook, options: RunOptions) -> Result<kinless::Finished> {
     let registry = kinless::registry().with_maker::<dyn Classifier, Hooked>(move |_, registry| {
         let forest = &mut kinless::core::Choice("{ kind = 'forest', trees = 5 }".parse().unwrap());
         Ok(Box::new(HookedForest(registry.build(forest)?, hook.clone())))
     });
     let text = format!("device = 'cpu'\n{DATA}repeats = 2\nvalidation = 0.3\n[[method]]\nkind = 'hooked'");
     let pool = Some(Arc::new(rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap()));
-    let experiment = Experiment::parse(&text, desk.path("e.toml"), &[], &registry)?;
-    kinless::run(&experiment, &RunOptions { out: Some(desk.path("out")), pool, ..options })
+    let experiment = Experiment::parse(&text, workdir.path("e.toml"), &[], &registry)?;
+    kinless::run(&experiment, &RunOptions { out: Some(workdir.path("out")), pool, ..options })
 }
 
 #[test]
@@ -72,22 +72,22 @@ fn a_trial_that_runs_out_of_memory_is_tried_again_alone_and_only_once() {
             stage => seen.lock().unwrap().push(stage == Stage::Started),
         });
         let options = RunOptions { on_progress: Some(on_progress), ..RunOptions::default() };
-        assert_eq!(run_hooked(&Desk::new(&[]), hook, options).unwrap().run.failures.len(), failures);
+        assert_eq!(run_hooked(&Workdir::new(&[]), hook, options).unwrap().run.failures.len(), failures);
         assert_eq!(*stages.lock().unwrap(), [true, true, true, false, true, false], "true is a start, false an end");
     }
 }
 
 #[test]
 fn a_stopped_run_records_no_failure_and_goes_on_later() {
-    let (desk, stop) = (Desk::new(&[]), Arc::new(AtomicBool::new(false)));
+    let (workdir, stop) = (Workdir::new(&[]), Arc::new(AtomicBool::new(false)));
     let user = stop.clone();
     let endless: Hook = Arc::new(move |context| {
         user.store(true, SeqCst);
         wait_until(1, || context.proceed().is_err());
         context.proceed()
     });
-    let stopped = run_hooked(&desk, endless, RunOptions { stop, ..RunOptions::default() });
+    let stopped = run_hooked(&workdir, endless, RunOptions { stop, ..RunOptions::default() });
     assert_says(&stopped.err().unwrap().to_string(), &["stopped"]);
-    assert!(desk.files("out/trials").is_empty());
-    assert_eq!(run_hooked(&desk, Arc::new(|_| Ok(())), RunOptions::default()).unwrap().run.trials.len(), 2);
+    assert!(workdir.files("out/trials").is_empty());
+    assert_eq!(run_hooked(&workdir, Arc::new(|_| Ok(())), RunOptions::default()).unwrap().run.trials.len(), 2);
 }

@@ -7,31 +7,31 @@ use kinless::SavedModel;
 use kinless::core::{AnyDetector, Classifier};
 use kinless::eval::Metrics;
 
-use crate::desk::{Desk, below, project};
+use crate::workdir::{Workdir, below, project};
 
 /// Other processors round a network's sums differently, and some detectors magnify that.
 const TOLERANCE: f64 = 2e-3;
 
-pub fn format_1() -> Desk {
-    let desk = Desk::new(&[]);
+pub fn format_1() -> Workdir {
+    let workdir = Workdir::new(&[]);
     let archive = File::open(project().join("tests/stored/format-1.zip")).unwrap();
-    zip::ZipArchive::new(archive).unwrap().extract(desk.path(".")).unwrap();
-    desk
+    zip::ZipArchive::new(archive).unwrap().extract(workdir.path(".")).unwrap();
+    workdir
 }
 
 #[test]
 fn models_of_format_1_give_the_verdicts_and_scores_that_they_gave() {
-    let (desk, endpoint) = (format_1(), crate::language_models::endpoint());
+    let (workdir, endpoint) = (format_1(), crate::language_models::endpoint());
     kinless::llm::set_endpoint(None, &endpoint.url(), None);
     let mut manifests = String::new();
-    for path in below(&desk.path("checkpoints")) {
-        let name = path.strip_prefix(desk.path("checkpoints")).unwrap().display().to_string();
+    for path in below(&workdir.path("checkpoints")) {
+        let name = path.strip_prefix(workdir.path("checkpoints")).unwrap().display().to_string();
         let input = match name.split('/').next().unwrap() {
             table @ ("table" | "text") => format!("{table}.csv"),
             _ => "programs".into(),
         };
-        let found = SavedModel::load(&path).and_then(|model| model.predict(&[desk.path(&input)])).expect(&name);
-        let expected = desk.rows(&format!("findings/{name}.csv"));
+        let found = SavedModel::load(&path).and_then(|model| model.predict(&[workdir.path(&input)])).expect(&name);
+        let expected = workdir.rows(&format!("findings/{name}.csv"));
         assert_eq!(found.len(), expected.len(), "{name}");
         for (found, expected) in found.iter().zip(&expected) {
             let number = |column: &str| expected[column].parse::<f64>().unwrap();
@@ -62,13 +62,13 @@ fn models_of_format_1_give_the_verdicts_and_scores_that_they_gave() {
 
 #[test]
 fn runs_of_format_1_open_whole() {
-    let desk = format_1();
-    for folder in fs::read_dir(desk.path("runs")).unwrap().map(|entry| entry.unwrap().file_name()) {
+    let workdir = format_1();
+    for folder in fs::read_dir(workdir.path("runs")).unwrap().map(|entry| entry.unwrap().file_name()) {
         let folder = format!("runs/{}", folder.display());
-        let run = kinless::read_run(desk.path(&folder)).unwrap();
+        let run = kinless::read_run(workdir.path(&folder)).unwrap();
         assert_eq!(run.failures, [""; 0]);
         let detections = run.trials.iter().flat_map(|trial| trial.detections.iter().map(move |it| (trial, it)));
-        let expected = desk.rows(&format!("{folder}/results.csv"));
+        let expected = workdir.rows(&format!("{folder}/results.csv"));
         assert_eq!(detections.clone().count(), expected.len());
         for ((trial, detection), expected) in detections.zip(expected) {
             assert_eq!([&trial.method, &detection.detector], [&expected["method"], &expected["detector"]]);
@@ -77,6 +77,6 @@ fn runs_of_format_1_open_whole() {
             assert_eq!(figures, ["c_acc", "d_acc", "auroc", "threshold"].map(|it| expected[it].parse().ok()));
         }
     }
-    desk.ok("report runs/table --out paper");
-    assert!(desk.read("paper/report.html").contains("conformal-credibility"));
+    workdir.ok("report runs/table --out paper");
+    assert!(workdir.read("paper/report.html").contains("conformal-credibility"));
 }

@@ -5,18 +5,18 @@ use std::collections::BTreeMap;
 use kinless::core::record::InboxMix;
 use kinless::core::{Truth, Verdict};
 
-use crate::desk::{DATA, Desk, TREES, assert_says};
+use crate::workdir::{DATA, TREES, Workdir, assert_says};
 
 const INBOX: &str = "[inbox]\nunknown_share = [0.2, 0.75]\nper_family = [1]\nadadetect = true\n";
 
 #[test]
 fn inboxes_join_a_run_as_marked_rows_and_change_no_single_verdict() {
     let wood = TREES.replace("'trees'", "'wood'");
-    let desk = Desk::new(&[DATA, "validation = 0.3\n", TREES, &wood]);
-    let alone = desk.run("out", &[]).unwrap();
+    let workdir = Workdir::new(&[DATA, "validation = 0.3\n", TREES, &wood]);
+    let alone = workdir.run("out", &[]).unwrap();
     let together = "together = true\n";
-    desk.write("e.toml", [DATA, "validation = 0.3\n", TREES, together, &wood, together, INBOX].concat());
-    let run = desk.run("out", &[]).unwrap();
+    workdir.write("e.toml", [DATA, "validation = 0.3\n", TREES, together, &wood, together, INBOX].concat());
+    let run = workdir.run("out", &[]).unwrap();
     assert_eq!(run.failures, [""; 0]);
     let [trees, wood] = [0, 1].map(|method| &run.trials[method].detections);
     assert_eq!(trees[0].predictions, alone.trials[0].detections[0].predictions);
@@ -33,37 +33,37 @@ fn inboxes_join_a_run_as_marked_rows_and_change_no_single_verdict() {
     let mut said = whole.predictions.truth.iter().zip(&whole.predictions.verdicts);
     assert!(said.all(|(truth, verdict)| matches!(truth, Truth::Known(_)) || *verdict == Verdict::Unknown));
 
-    let rows = desk.rows("out/results.csv");
+    let rows = workdir.rows("out/results.csv");
     let cells = |row: usize| ["detector", "together", "unknown_share"].map(|column| rows[row][column].as_str());
     assert_eq!(cells(0), ["max-softmax", "false", ""]);
     assert_eq!(cells(1), ["max-softmax (together)", "true", ""]);
     assert_eq!(cells(4), ["adadetect (together: 20% unknown)", "true", "0.2"]);
-    desk.ok("run out/resolved.toml --out again");
-    desk.assert_same_runs("out", "again");
+    workdir.ok("run out/resolved.toml --out again");
+    workdir.assert_same_runs("out", "again");
 }
 
 #[test]
 fn an_inbox_is_judged_without_its_labels_or_roles() {
-    let desk = Desk::new(&[DATA, "validation = 0.3\n", TREES, "together = true\n"]);
+    let workdir = Workdir::new(&[DATA, "validation = 0.3\n", TREES, "together = true\n"]);
     let scores = |run: kinless::core::record::Run| -> BTreeMap<String, (f64, Verdict)> {
         let said = &run.trials[0].detections[1].predictions;
         said.ids.iter().cloned().zip(said.novelty.iter().copied().zip(said.verdicts.iter().copied())).collect()
     };
-    let before = scores(desk.run("before", &[]).unwrap());
+    let before = scores(workdir.run("before", &[]).unwrap());
     // The unknown rows become test rows of a known family.
-    desk.write("data.csv", desk.read("data.csv").replace(",eel,", ",ant,"));
-    desk.write("splits.csv", desk.read("before/splits.csv").replace("unknown", "test"));
-    assert_eq!(before, scores(desk.run("after", &["split={ file = 'splits.csv' }"]).unwrap()));
+    workdir.write("data.csv", workdir.read("data.csv").replace(",eel,", ",ant,"));
+    workdir.write("splits.csv", workdir.read("before/splits.csv").replace("unknown", "test"));
+    assert_eq!(before, scores(workdir.run("after", &["split={ file = 'splits.csv' }"]).unwrap()));
 }
 
 #[test]
 fn what_cannot_be_judged_together_is_refused_before_training() {
-    let desk = Desk::new(&[DATA, TREES, "together = true\n"]);
+    let workdir = Workdir::new(&[DATA, TREES, "together = true\n"]);
     for (overrides, words) in [
         (&["inbox.unknown_share=[10]"][..], "inbox.unknown_share: must be"),
         (&["inbox.adadetect=true", "method.trees.together=false"], "a method with `together = true`"),
         (&["split.unknown=0", "split.validation=0"], "the split has none"),
     ] {
-        assert_says(&desk.run("out", overrides).unwrap_err().to_string(), &[words]);
+        assert_says(&workdir.run("out", overrides).unwrap_err().to_string(), &[words]);
     }
 }

@@ -8,8 +8,8 @@ use kinless::core::Seed;
 use kinless_features::synthetic::{COFF_HEADER, PeBuilder};
 use rand::Rng;
 
-use crate::desk::{Desk, assert_says};
 use crate::samples::{self, FAMILIES};
+use crate::workdir::{Workdir, assert_says};
 
 const FILES: &str = "[data]\npath = 'files'\nfeatures = 'files'\n[split]\nunknown = ['eel']\n";
 const PLOT: &str = "epochs = 1\nview.side = 32\nnetwork = { thinning = 32, hidden = [8] }";
@@ -31,23 +31,23 @@ fn methods(presets: &[(&str, &str)]) -> String {
 
 #[test]
 fn all_nine_train_save_and_predict_among_packed_and_foreign_files() {
-    let desk = Desk::new(&[FILES, &methods(&TINY)]);
-    samples::programs(&desk.path("files"), 10);
+    let workdir = Workdir::new(&[FILES, &methods(&TINY)]);
+    samples::programs(&workdir.path("files"), 10);
     let mut arm = PeBuilder::new(b"\xc0\x03\x5f\xd6").build();
     arm[COFF_HEADER + 1] = 0xaa;
     let mut packed = vec![0; 100_000];
     Seed(0).rng().fill_bytes(&mut packed);
-    desk.write("files/ant/arm.exe", arm);
-    desk.write("files/ant/packed.exe", PeBuilder::new(&packed).build());
+    workdir.write("files/ant/arm.exe", arm);
+    workdir.write("files/ant/packed.exe", PeBuilder::new(&packed).build());
 
-    let run = desk.run("out", &[]).unwrap();
+    let run = workdir.run("out", &[]).unwrap();
     assert_eq!((run.failures, run.data.intake.flagged["no x86 code"]), (vec![], 1));
-    let results = desk.rows("out/results.csv");
+    let results = workdir.rows("out/results.csv");
     assert_eq!(results.len(), TINY.len());
     for row in results {
-        let model = SavedModel::load(desk.path("out").join(&row["model"])).unwrap();
-        let findings = model.predict(&[desk.path("files")]).unwrap();
-        for scored in desk.rows(&format!("out/{}", row["predictions"])) {
+        let model = SavedModel::load(workdir.path("out").join(&row["model"])).unwrap();
+        let findings = model.predict(&[workdir.path("files")]).unwrap();
+        for scored in workdir.rows(&format!("out/{}", row["predictions"])) {
             let again = findings.iter().find(|finding| finding.id == scored["id"]).unwrap();
             assert_eq!((&again.predicted, again.novelty), (&scored["predicted"], scored["novelty"].parse().unwrap()));
         }
@@ -56,9 +56,9 @@ fn all_nine_train_save_and_predict_among_packed_and_foreign_files() {
 
 #[test]
 fn either_file_of_a_big2015_pair_leads_to_the_other() {
-    let desk = Desk::new(&[FILES, &methods(&[TINY[5], TINY[6], TINY[7]])]);
+    let workdir = Workdir::new(&[FILES, &methods(&[TINY[5], TINY[6], TINY[7]])]);
     for (index, family) in FAMILIES.iter().enumerate() {
-        fs::create_dir_all(desk.path(&format!("files/{family}"))).unwrap();
+        fs::create_dir_all(workdir.path(&format!("files/{family}"))).unwrap();
         for number in 0..12 {
             let (mut dump, mut listing) = (String::new(), String::new());
             for line in 0..20 + number {
@@ -66,21 +66,21 @@ fn either_file_of_a_big2015_pair_leads_to_the_other() {
                 writeln!(dump, "{:08X} {index}0 {index}1 ?? {index}2\r", 4 * line).unwrap();
                 writeln!(listing, ".text:{line:08X} 90\t{mnemonic} eax\r").unwrap();
             }
-            desk.write(&format!("files/{family}/{number}.bytes"), dump);
-            desk.write(&format!("files/{family}/{number}.asm"), listing);
+            workdir.write(&format!("files/{family}/{number}.bytes"), dump);
+            workdir.write(&format!("files/{family}/{number}.asm"), listing);
         }
     }
     for format in ["big2015-bytes", "big2015-asm"] {
-        desk.run(format, &[&format!("data.format={format}")]).unwrap();
-        let results = desk.rows(&format!("{format}/results.csv"));
+        workdir.run(format, &[&format!("data.format={format}")]).unwrap();
+        let results = workdir.rows(&format!("{format}/results.csv"));
         assert!(
             results.len() == 3 && results.iter().all(|row| row["c_acc"].parse::<f64>().unwrap() > 70.0),
             "{results:?}"
         );
     }
-    fs::remove_file(desk.path("files/ant/0.asm")).unwrap();
+    fs::remove_file(workdir.path("files/ant/0.asm")).unwrap();
     assert_says(
-        &desk.run("lacking", &[]).unwrap().failures.join("\n"),
+        &workdir.run("lacking", &[]).unwrap().failures.join("\n"),
         &["magic", "0.bytes", "the .asm file beside it"],
     );
 }
@@ -97,9 +97,9 @@ fn pairings_that_cannot_work_are_refused_before_training() {
     ];
     for (preset, settings, says) in cases {
         // Only the first needs data that it cannot read.
-        let data = if says == cases[0].2 { crate::desk::DATA } else { FILES };
-        let desk = Desk::new(&[data, &methods(&[(preset, settings)])]);
-        samples::programs(&desk.path("files"), 10);
-        assert_says(&desk.run("out", &[]).unwrap_err().to_string(), &[says]);
+        let data = if says == cases[0].2 { crate::workdir::DATA } else { FILES };
+        let workdir = Workdir::new(&[data, &methods(&[(preset, settings)])]);
+        samples::programs(&workdir.path("files"), 10);
+        assert_says(&workdir.run("out", &[]).unwrap_err().to_string(), &[says]);
     }
 }

@@ -13,7 +13,7 @@ Finished = subprocess.CompletedProcess[str]
 
 
 @pytest.fixture(autouse=True)
-def desk(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
+def workdir(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     """Every test works in an empty folder, with a cache of its own."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
@@ -22,14 +22,14 @@ def desk(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
 
 
 @pytest.fixture
-def table(desk: Path) -> pd.DataFrame:
+def table(workdir: Path) -> pd.DataFrame:
     """data.csv: six families of 60 rows, well apart. The column `row` tells which row an object was handed."""
     rng = np.random.default_rng(0)
     labels = np.repeat(np.arange(6), 60)
     values = 6 * np.eye(8)[labels] + rng.normal(size=(360, 8))
     frame = pd.DataFrame(values.astype(np.float32), [f"s{row:03}" for row in range(360)]).add_prefix("c", axis=1)
     frame = frame.assign(row=rng.permutation(360).astype(np.float32) / 1024, family=np.array(list("abcdef"))[labels])
-    frame.rename_axis("id").to_csv(desk / "data.csv")
+    frame.rename_axis("id").to_csv(workdir / "data.csv")
     return frame
 
 
@@ -46,7 +46,7 @@ def python() -> Callable[..., Finished]:
 
 
 @pytest.fixture
-def programs(desk: Path) -> list[Path]:
+def programs(workdir: Path) -> list[Path]:
     """programs/: small PE files in three families, which differ in the bytes of their one section."""
     rng, paths = np.random.default_rng(0), []
     header = bytearray(512)
@@ -56,7 +56,7 @@ def programs(desk: Path) -> list[Path]:
         header[place : place + 2] = value.to_bytes(2, "little")
     header[312:317] = b".text"
     for number in range(75):
-        path = desk / "programs" / "xyz"[number % 3] / f"{number:02}.exe"
+        path = workdir / "programs" / "xyz"[number % 3] / f"{number:02}.exe"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(header + (80 * (number % 3) + rng.integers(64, size=2048, dtype=np.uint8)).tobytes())
         paths.append(path)

@@ -105,8 +105,7 @@ pub fn stream(
             let (given, needed) = (list(&given), list(views));
             let advice = match views {
                 [own] if own.version.is_none() => "give it a table with the columns that it was trained on",
-                [_] => "train it again on these",
-                _ => "give it the files themselves, or train it again on these",
+                _ => "give it the sort of input that it was trained on, or train it again on these",
             };
             let place =
                 sample.path.as_ref().map_or_else(|| format!("sample {}", sample.id), |path| path.display().to_string());

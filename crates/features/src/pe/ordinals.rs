@@ -11,6 +11,7 @@ pub(super) fn counted(library: &str) -> &'static [RangeInclusive<u16>] {
 }
 
 #[rustfmt::skip]
+#[expect(clippy::single_range_in_vec_init, reason = "a library has one range or several")]
 const COUNTED: &[(&str, &[RangeInclusive<u16>])] = &[
     ("advapi32.dll", &[1..=675]),
     ("comctl32.dll", &[

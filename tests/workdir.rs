@@ -28,7 +28,7 @@ const PATIENCE: u64 = 240;
 pub type Row = BTreeMap<String, String>;
 
 /// A temporary folder that holds `data.csv` and the experiment `e.toml`.
-pub struct Desk(TempDir);
+pub struct Workdir(TempDir);
 
 /// What the program printed.
 #[derive(Debug)]
@@ -46,12 +46,12 @@ pub fn project() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
 }
 
-impl Desk {
+impl Workdir {
     pub fn new(experiment: &[&str]) -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
-        desk.write("data.csv", samples::table(&FAMILIES));
-        desk.write("e.toml", experiment.concat());
-        desk
+        let workdir = Self(tempfile::tempdir().unwrap());
+        workdir.write("data.csv", samples::table(&FAMILIES));
+        workdir.write("e.toml", experiment.concat());
+        workdir
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
