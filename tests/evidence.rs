@@ -34,7 +34,7 @@ fn noise(rng: &mut Rng) -> Vec<u8> {
     bytes
 }
 
-fn desk_of(methods: &str, program: impl Fn(usize, &mut Rng) -> Vec<u8>) -> Workdir {
+fn workdir_of(methods: &str, program: impl Fn(usize, &mut Rng) -> Vec<u8>) -> Workdir {
     let (workdir, rng) = (Workdir::new(&[FILES, methods]), &mut Seed(0).rng());
     for (index, family) in FAMILIES.iter().enumerate() {
         fs::create_dir_all(workdir.path(&format!("files/{family}"))).unwrap();
@@ -68,7 +68,7 @@ fn judge(workdir: &Workdir, model: &SavedModel, file: &[u8]) -> Finding {
 
 #[test]
 fn default_tells_families_apart_by_their_words_and_cites_them() {
-    let workdir = desk_of(&[DEFAULT, "[[method]]\npreset = 'forest'\ntrees = 20\n"].concat(), wordy);
+    let workdir = workdir_of(&[DEFAULT, "[[method]]\npreset = 'forest'\ntrees = 20\n"].concat(), wordy);
     let results = run(&workdir, "out", &[]);
     assert_eq!([figure(&results[0], "c_acc"), figure(&results[0], "auroc")], [100.0; 2]);
     assert!(figure(&results[1], "c_acc") < 60.0, "the numbers alone name them: {:?}", results[1]);
@@ -91,7 +91,7 @@ fn on_packed_files_default_is_the_numbers_alone() {
     let packed = |family: usize, rng: &mut Rng| {
         PeBuilder::new(&noise(rng)).section(".data", &noise(rng).repeat(family + 1), DATA).build()
     };
-    let workdir = desk_of(DEFAULT, packed);
+    let workdir = workdir_of(DEFAULT, packed);
     workdir.ok("extract files --out numbers.npz");
     let [with, without] = [("with", "files"), ("without", "numbers.npz")].map(|(out, data)| {
         let model = model(&workdir, out, &run(&workdir, out, &[&format!("data.path={data}")])[0]);

@@ -111,7 +111,7 @@ impl<'a> Layout<'a> {
             let reason = match self.fields.iter().find(|it| it.1 == column) {
                 Some((field, _)) => field.purpose(),
                 None if ignored => Some("it is in `ignore_columns`"),
-                None if index => Some("it numbers the rows").filter(|_| !name.is_empty() || column == 0),
+                None if index => (!name.is_empty() || column == 0).then_some("it numbers the rows"),
                 None if reserved => Some("its name is reserved, and another column has that use"),
                 None if self.kind == ViewKind::Matrix => {
                     features.push(column);

@@ -49,7 +49,7 @@ fn next_string(bytes: &mut &[u8]) -> Option<String> {
     let printable = |byte: u8| (b' '..=b'~').contains(&byte);
     while !bytes.is_empty() {
         let narrow = bytes.iter().take_while(|&&byte| printable(byte)).count();
-        let wide = bytes.chunks_exact(2).take_while(|pair| printable(pair[0]) && pair[1] == 0).count();
+        let wide = bytes.as_chunks().0.iter().take_while(|&&[low, high]| printable(low) && high == 0).count();
         let (length, stride) = if wide > narrow { (wide, 2) } else { (narrow, 1) };
         let run = bytes.split_off(..(length * stride).max(1))?;
         if length >= *STRING.start() {

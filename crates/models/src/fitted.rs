@@ -17,6 +17,7 @@ use crate::weights::{Named, to_safetensors};
 const CHUNK_VALUES: usize = 1 << 24;
 
 /// What makes the network's rows.
+#[expect(clippy::large_enum_variant, reason = "a model has one")]
 pub(crate) enum RowMaker {
     Encoder(Encoder),
     Viewer(Viewer),

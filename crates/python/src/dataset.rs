@@ -17,6 +17,9 @@ use crate::exceptions::raise;
 use crate::host::Host;
 use crate::settings;
 
+/// Each row's role in a draw, if it has one.
+type Roles = Vec<Option<&'static str>>;
+
 /// Writes the table `out`, as `kinless extract` does.
 #[pyfunction]
 pub(crate) fn extract(
@@ -96,7 +99,7 @@ impl Dataset {
     }
 
     /// Each draw's name and roles.
-    fn draws(&self, split: &Bound<PyDict>, seed: u64) -> PyResult<Vec<(String, Vec<Option<&'static str>>)>> {
+    fn draws(&self, split: &Bound<PyDict>, seed: u64) -> PyResult<Vec<(String, Roles)>> {
         let mut settings: SplitSettings = kinless_core::settings::read(settings::table(split)?).map_err(raise)?;
         settings.resolve(Path::new("."));
         let dataset = self.0.clone();

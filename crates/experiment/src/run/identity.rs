@@ -68,7 +68,7 @@ fn mapped_at(maps: &str, address: usize) -> Option<&Path> {
     maps.lines().find_map(|line| {
         let (start, end) = line.split_once(' ')?.0.split_once('-')?;
         let range = usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?;
-        Some(Path::new(&line[line.find('/')?..])).filter(|_| range.contains(&address))
+        range.contains(&address).then_some(Path::new(&line[line.find('/')?..]))
     })
 }
 

@@ -87,7 +87,9 @@ pub(super) fn run(
                 sample(&mut running, plan.gpus());
                 let work = move || trial::run(plan, planned, folder, &*context);
                 // A GPU's trials mostly wait for it, so they take none of the caller's threads.
-                scope.spawn(move || send.send((job.trial, if job.uses_gpu { work() } else { options.in_pool(work) })));
+                scope.spawn(move || {
+                    drop(send.send((job.trial, if job.uses_gpu { work() } else { options.in_pool(work) })))
+                });
             }
             if running.is_empty() {
                 break;

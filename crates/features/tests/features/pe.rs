@@ -46,7 +46,7 @@ fn names_hash_as_in_scikit_learn() {
     let vector = extract(&program().build()).record.vector();
     let block = |name: &str| -> Vec<(usize, f32)> {
         let in_block = |(column, value): (&String, &f32)| {
-            Some((column.strip_prefix(name)?.strip_prefix('_')?.parse().ok()?, *value)).filter(|_| *value != 0.0)
+            (*value != 0.0).then_some((column.strip_prefix(name)?.strip_prefix('_')?.parse().ok()?, *value))
         };
         VectorKind::Ember.columns().iter().zip(&vector).filter_map(in_block).collect()
     };

@@ -43,7 +43,6 @@ impl Arguments {
             decimal: self.decimal.as_ref().map(|mark| if mark == "," { Decimal::Comma } else { Decimal::Point }),
             password: self.password.clone(),
             load: LoadOptions { progress: None, ..load },
-            ..PredictOptions::default()
         };
         Ok((model.into(), options))
     }

@@ -49,7 +49,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<Complete> {
         rows: arguments.row.clone(),
         curves: arguments.curve.clone(),
         baseline: arguments.baseline.clone(),
-        names: arguments.name.chunks_exact(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect(),
+        names: arguments.name.as_chunks().0.iter().map(|[old, new]| (old.clone(), new.clone())).collect(),
     };
     let written = kinless_report::write(&runs, &options, &out)?;
     print(written.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join("\n"))

@@ -100,6 +100,9 @@ impl Scores {
     }
 }
 
+/// A fitted detector, and its scores.
+type Detected = (Box<dyn AnyScorer>, Scores);
+
 /// A fitted classifier with the outputs that its detectors are fitted on.
 pub(super) struct Trained<'a> {
     pub(super) predictor: Predictor,
@@ -170,11 +173,7 @@ impl<'a> Trained<'a> {
     }
 
     /// Fits each detector, and scores `inputs` with it. A detector that fails costs only itself.
-    pub(super) fn detect_all(
-        &self,
-        detectors: &[NamedDetector],
-        inputs: &Inputs,
-    ) -> Result<Vec<Result<(Box<dyn AnyScorer>, Scores)>>> {
+    pub(super) fn detect_all(&self, detectors: &[NamedDetector], inputs: &Inputs) -> Result<Vec<Result<Detected>>> {
         let scorers: Vec<_> = detectors.iter().map(|named| kinless_core::contained(|| self.scorer(named))).collect();
         let fitted: Vec<&dyn AnyScorer> = scorers.iter().flatten().map(|scorer| &**scorer).collect();
         let mut scores = self.predictor.scores(inputs, &fitted)?.into_iter();

@@ -53,6 +53,7 @@ impl Grid {
 
     /// Each value's nearest step. One outside the range has a step below 0 or above 255.
     #[inline(always)]
+    #[expect(clippy::manual_clamp, reason = "`clamp` would let the NaN of a column without a step through")]
     fn round(&self, row: &[f32], rounded: &mut [f32]) {
         let grid = self.lows.as_flattened().iter().zip(self.steps.as_flattened());
         for ((rounded, value), (low, step)) in rounded.iter_mut().zip(row).zip(grid) {
