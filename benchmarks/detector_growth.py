@@ -18,13 +18,14 @@ max-softmax temperature-scaling max-logit energy entropy margin gen kl-matching 
 mahalanobis relative-mahalanobis gmm knn nnguide she cade vim react ash scale dice nci gradnorm odin mc-dropout
 one-sidedness broken-bounds fusion
 """
-METHODS = f"""
+NETWORK = f"""
 [[method]]
 preset = "mlp"
 epochs = 1
-network.hidden = [128]
+network.hidden = [128, 64]
 detectors = {ON_NETWORK.split()}
-
+"""
+FOREST = """
 [[method]]
 preset = "forest"
 split = "random"
@@ -45,9 +46,12 @@ def main() -> None:
             generated = open_set_rows.generated(rows, 64, 20)
             frame = pd.DataFrame(generated.train).add_prefix("value").assign(family=generated.labels)
             frame.rename_axis("id").reset_index().to_parquet(table)
-            experiment.write_text(METHODS)
-            run = timing.kinless(arguments, experiment, Path(folder, "run"), {"data.path": table})
-            seconds[rows] = run.results.set_index("detector").detect_s
+            results = []
+            # One run would train both at once, and each would slow the other's detectors.
+            for name, method in {"network": NETWORK, "forest": FOREST}.items():
+                experiment.write_text(method)
+                results.append(timing.kinless(arguments, experiment, Path(folder, name), {"data.path": table}).results)
+            seconds[rows] = pd.concat(results).set_index("detector").detect_s
     times = pd.DataFrame(seconds)
     print(times.assign(growth=times.iloc[:, 1] / times.iloc[:, 0]).sort_values("growth").round(4).to_string())
 
