@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use kinless_core::{Clue, Context, Family, Result, Seed, Verdict};
+use kinless_core::{Clue, Context, Family, Result, Seed, Verdict, ViewKind};
 use kinless_detect::linear::unit_rows;
 use kinless_inbox::{Learned, Looks, SharedColumn};
 use serde::Serialize;
@@ -49,7 +49,7 @@ impl Traits {
         findings: &[Finding],
         places: &Places,
     ) -> Result<Vec<Self>> {
-        let points = match recogniser.reference.groups_by_points() {
+        let points = match recogniser.groups_by_points() {
             true => places.points().map(unit_rows),
             false => places.scaled.clone(),
         };
@@ -57,7 +57,7 @@ impl Traits {
         let predictor = &recogniser.predictor;
         let clues = predictor.model.explain(&predictor.classifier.view_of(&samples.inputs)?, &judged, NEW_TOKENS)?;
         let new = |clue: &Clue| if let Clue::New { token } = clue { Some(token.clone()) } else { None };
-        let matrix = samples.inputs.matrix().filter(|_| !recogniser.reference.groups_by_points());
+        let matrix = samples.inputs.matrix().filter(|_| !recogniser.groups_by_points());
         let traits = |row: usize| Self {
             point: points.as_ref().map(|all| all.row(row).to_vec()).unwrap_or_default(),
             columns: matrix.map(|matrix| matrix.row(row).into()).unwrap_or_default(),
@@ -68,6 +68,14 @@ impl Traits {
 }
 
 impl Recogniser {
+    fn reads_tokens(&self) -> bool {
+        self.manifest.views.iter().any(|view| matches!(view.kind, ViewKind::Tokens | ViewKind::Text))
+    }
+
+    fn groups_by_points(&self) -> bool {
+        self.reference.groups_by_points(self.reads_tokens())
+    }
+
     fn family_number(&self, finding: &Finding) -> Family {
         self.families().partition_point(|name| *name < finding.predicted) as Family
     }
@@ -82,7 +90,9 @@ pub(super) fn sort(
     context: &dyn Context,
 ) -> Result<Vec<Candidate>> {
     let rejected: Vec<usize> = (0..findings.len()).filter(|&row| findings[row].verdict == Verdict::Unknown).collect();
-    let Some((rows, labels)) = recogniser.reference.grouped_among() else { return Ok(Vec::new()) };
+    let Some((rows, labels)) = recogniser.reference.grouped_among(recogniser.reads_tokens()) else {
+        return Ok(Vec::new());
+    };
     let points = stacked(rejected.iter().map(|&row| &traits[row].point[..]))?;
     let predicted: Vec<Family> = rejected.iter().map(|&row| recogniser.family_number(&findings[row])).collect();
     let found =
@@ -90,7 +100,7 @@ pub(super) fn sort(
 
     let columns = recogniser.manifest.views.iter().find_map(|view| Some(view.features.as_ref()?.columns.clone()));
     let names = recogniser.reference.encoded_names().map(Names::Tokens).or(columns.map(Names::Columns));
-    let names = names.filter(|_| !recogniser.reference.groups_by_points());
+    let names = names.filter(|_| !recogniser.groups_by_points());
     let describe = |(index, found): (usize, kinless_inbox::Candidate)| {
         let members: Vec<usize> = found.members.iter().map(|&at| rejected[at]).collect();
         members.iter().for_each(|&row| findings[row].candidate = Some(index + 1));

@@ -154,14 +154,14 @@ impl Reference {
     }
 
     /// Whether candidate families are found among [`Reference::points`], and not in the scaled features.
-    /// A classifier that searches for neighbours itself knows better than those what makes two samples alike.
-    pub(super) fn groups_by_points(&self) -> bool {
-        self.rows.is_some() && (self.scaled.is_none() || !self.searched.is_empty())
+    /// A classifier that searches among `tokens` itself knows better than those what makes two samples alike.
+    pub(super) fn groups_by_points(&self, tokens: bool) -> bool {
+        self.rows.is_some() && (self.scaled.is_none() || tokens && !self.searched.is_empty())
     }
 
     /// The rows that candidate families are compared with, and their families.
-    pub(super) fn grouped_among(&self) -> Option<(Matrix, Vec<Family>)> {
-        let Some(points) = self.rows.as_ref().filter(|_| self.groups_by_points()) else { return self.learned() };
+    pub(super) fn grouped_among(&self, tokens: bool) -> Option<(Matrix, Vec<Family>)> {
+        let Some(points) = self.rows.as_ref().filter(|_| self.groups_by_points(tokens)) else { return self.learned() };
         let shape = (self.labels.len(), points.row(0).len());
         Some((Array2::from_shape_fn(shape, |(row, column)| points.row(row)[column]).into(), self.labels.clone()))
     }
