@@ -5,7 +5,7 @@
 //!
 //! Guo et al. 2017, arXiv:1706.04599.
 
-use kinless_core::{Component, Detector, Known, Outputs, Result, Scorer, log_sum_exp};
+use kinless_core::{Component, Detector, Known, Outputs, Result, Scorer, argmax};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -40,9 +40,12 @@ impl Detector for TemperatureScaling {
         let too_hot = |temperature: f64| {
             let slopes = map_rows(tuning.outputs.logits.view(), |row, logits| {
                 let truth = f64::from(logits[tuning.labels[row] as usize]);
-                let gaps = logits.iter().map(|&logit| f64::from(logit) - truth);
-                let total = log_sum_exp(gaps.clone().map(|gap| gap / temperature));
-                gaps.map(|gap| gap * (gap / temperature - total).exp()).sum::<f64>()
+                let top = f64::from(logits[argmax(logits)]);
+                let (total, gaps) = logits.iter().fold((0.0, 0.0), |(total, gaps), &logit| {
+                    let weight = ((f64::from(logit) - top) / temperature).exp();
+                    (total + weight, gaps + weight * (f64::from(logit) - truth))
+                });
+                gaps / total
             });
             slopes.iter().sum::<f64>() < 0.0
         };
