@@ -73,7 +73,10 @@ fn a_network_beside_a_forest_does_not_hide_the_columns_that_a_candidate_shares()
     let method = "[[method]]\nname = 'both'\nkind = 'ensemble'\nmembers = [{ kind = 'forest', trees = 15, neighbours = 8 }, \
                   { kind = 'neural', epochs = 4, min_steps = 8, network = { kind = 'mlp', hidden = [16, 8] } }]\n\
                   detectors = [{ kind = 'fusion', parts = [{ member = 0, detector = 'forest-neighbours' }] }]\n";
-    let desk = Desk::new(&[DATA, "validation = 0.3\n", method]);
-    desk.run("out", &[]).unwrap();
-    assert_says(&desk.ok("predict out/checkpoints/both-draw0 data.csv --group").err, &["new-1: ", "column \"x8\" is"]);
+    let workdir = Workdir::new(&[DATA, "validation = 0.3\n", method]);
+    workdir.run("out", &[]).unwrap();
+    assert_says(
+        &workdir.ok("predict out/checkpoints/both-draw0 data.csv --group").err,
+        &["new-1: ", "column \"x8\" is"],
+    );
 }

@@ -40,7 +40,7 @@ fn the_analysts_ends_in_a_model_that_knows_the_new_family() {
     let before = workdir.rows("findings.csv");
     let known =
         |package: &str| before.iter().filter(|row| row["path"].contains(package) && row["verdict"] == "known").count();
-    assert!(known("pygame") > 30 && known("statsmodels") < 3, "{before:?}");
-    assert!(workdir.files("labelled/statsmodels").len() > 18);
-    assert_says(&workdir.read("said.txt"), &["Import hash", "statsmodels,known"]);
+    assert!(known("pygame") > 30 && known("pyqt5") < 3, "{before:?}");
+    assert!(workdir.files("labelled/pyqt5").len() > 18);
+    assert_says(&workdir.read("said.txt"), &["Import hash", "pyqt5,known"]);
 }

@@ -1,14 +1,16 @@
 import re
 import shutil
+from ast import literal_eval
 from pathlib import Path
 
 import kinless
 
-PAGE = (Path(__file__).parents[2] / "docs/python.md").read_text()
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs/python.md").read_text()
 
 
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
+def blocks(language, page=PAGE):
+    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
 def test_the_manuals_code_runs(table, programs):
@@ -25,3 +27,10 @@ def test_the_manuals_code_runs(table, programs):
     Path("study.toml").write_text('data.path = "features.csv"\nsplit.repeats = 1\n' + blocks("toml")[0])
     run = kinless.run("study.toml")
     assert run.failures == [] and len(run.results) == 4
+
+
+def test_the_readmes_code_runs(python, capsys):
+    python("-m", "kinless", "init", "study")
+    scope = {}
+    exec(blocks("python", (ROOT / "README.md").read_text())[0], scope)
+    assert literal_eval(capsys.readouterr().out)["unknown"] > 180
