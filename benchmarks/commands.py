@@ -8,6 +8,7 @@ experiments/nine-small.toml.
 """
 
 import argparse
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,7 +18,7 @@ import pandas as pd
 import timing
 
 SIZES = (1_000, 100_000)
-TABLE_PRESETS = ("default", "cns-net", "cnn", "mlp", "forest")
+TABLE_PRESETS = ("default", "cns-net", "cnn", "mlp", "forest", "boosted-trees")
 OPCODE_PRESETS = ("hmm-rf", "opcode-rf", "word2vec-knn", "mcsc")
 Job = tuple[str, Sequence[str | Path]]
 
@@ -57,7 +58,12 @@ def table_jobs(folder: Path, rows: int) -> Iterator[Job]:
         yield run(folder, preset, f"{data}\n{cap}", f"preset = '{preset}'")
     for preset in ("default", "cns-net"):
         yield f"predict {preset}", ["predict", folder / preset / f"checkpoints/{preset}-draw0", table, "--format=csv"]
-    yield "predict cns-net --group", ["predict", folder / "cns-net/checkpoints/cns-net-draw0", table, "--group"]
+    model = folder / "default/checkpoints/default-draw0"
+    yield "predict default --together", ["predict", model, table, "--format=csv", "--together"]
+    yield "predict default --group", ["predict", model, table, "--format=csv", "--group"]
+    yield "explain", ["explain", model, table]
+    yield "train", ["train", table, "--out", folder / "model"]
+    yield "inspect MODEL", ["inspect", folder / "model"]
     yield "inspect", ["inspect", table]
     yield "score", ["score", folder / "cns-net/predictions/cns-net-draw0+max-softmax.csv"]
     yield "report", ["report", folder / "cns-net"]
@@ -72,6 +78,12 @@ def file_jobs(folder: Path, files: Path, share: int) -> Iterator[Job]:
         for file in sorted(family.iterdir())[::share]:
             (samples / family.name / file.name).symlink_to(file.resolve())
     yield "extract", ["extract", samples, "--out", folder / "features.parquet"]
+    archive, model = shutil.make_archive(str(samples), "zip", samples), folder / "files.model"
+    yield "extract from a zip", ["extract", archive, "--out", folder / "zipped.parquet"]
+    yield "train on files", ["train", samples, "--out", model]
+    yield from ((f"{command} files", [command, model, samples]) for command in ("predict", "explain"))
+    for preset in ("tokens", "tlsh", "imphash"):
+        yield run(folder, preset, f"path = '{samples}'", f"preset = '{preset}'")
     for method in (timing.ROOT / "experiments/nine-small.toml").read_text().split("[[method]]")[1:]:
         preset = method.split('"')[1]
         if preset not in OPCODE_PRESETS:
@@ -90,7 +102,7 @@ def main() -> None:
             jobs += file_jobs(Path(folder), arguments.files, share) if arguments.files else []
             for name, command in jobs:
                 if any(word in name for word in arguments.only):
-                    device = ["--device", arguments.device] if command[0] in ("run", "predict") else []
+                    device = ["--device", arguments.device] if command[0] in ("run", "train", "predict", "explain") else []
                     seconds, _ = timing.timed([arguments.kinless, "--no-cache", *command, *device], quiet=True)
                     print(f"{rows:,} rows, 1/{share} of the files, {name}: {seconds:.1f} s", flush=True)
 
