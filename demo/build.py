@@ -4,6 +4,8 @@ Needs pip, Debian 12's apt-get and dpkg-deb, and a built kinless. The binaries a
 """
 
 import argparse
+import csv
+import gzip
 import hashlib
 import io
 import re
@@ -109,11 +111,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.files or Path(scratch, "files")
         lay_out(folder)
-        table = Path(scratch, "demo.csv.gz")
-        subprocess.run([kinless, "extract", ".", "--out", table], cwd=folder, check=True)
-        if table.stat().st_size > MAX_DEMO_BYTES:
-            sys.exit(f"the table has {table.stat().st_size:,} bytes, over {MAX_DEMO_BYTES:,}: keep fewer files")
-        (HERE / table.name).write_bytes(table.read_bytes())
+        extracted = Path(scratch, "demo.csv")
+        subprocess.run([kinless, "extract", ".", "--out", extracted], cwd=folder, check=True)
+        # The second column is the file's path.
+        lines = [f"{row[0]},{','.join(row[2:])}\n" for row in csv.reader(extracted.read_text().splitlines())]
+        table = gzip.compress("".join(lines).encode(), mtime=0)
+        if len(table) > MAX_DEMO_BYTES:
+            sys.exit(f"the table has {len(table):,} bytes, over {MAX_DEMO_BYTES:,}: keep fewer files")
+        (HERE / "demo.csv.gz").write_bytes(table)
 
 
 if __name__ == "__main__":
