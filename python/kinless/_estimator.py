@@ -1,5 +1,6 @@
 """The recogniser as a scikit-learn estimator."""
 
+import gc
 import json
 import numbers
 import warnings
@@ -19,6 +20,17 @@ from ._data import PathLike
 from ._progress import bar
 from ._samples import Inputs, Samples, samples
 from ._settings import Settings
+
+
+def _parse(records: str) -> list[dict[str, Any]]:
+    """The collector would take half of the time, looking for cycles where JSON has none."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return json.loads(records)
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class OpenSetClassifier(ClassifierMixin, BaseEstimator):
@@ -138,7 +150,7 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):
         given = self._samples(X)
         self._require_threshold()
         with bar(self.progress) as show:
-            records = json.loads(self._model.judge(given, (accept, nearest), (together, fdr, group), show))
+            records = _parse(self._model.judge(given, (accept, nearest), (together, fdr, group), show))
         families = dict(zip(map(str, self.classes_), self.classes_.tolist(), strict=True))
         for record in records:
             record["predicted"] = families.get(record.get("predicted"))
