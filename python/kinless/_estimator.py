@@ -153,7 +153,7 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):
             records = _parse(self._model.judge(given, (accept, nearest), (together, fdr, group), show))
         families = dict(zip(map(str, self.classes_), self.classes_.tolist(), strict=True))
         for record in records:
-            record["predicted"] = families.get(record.get("predicted"))
+            record["predicted"] = families[record["predicted"]] if "predicted" in record else None
             record.setdefault("error", None)
         is_aligned = isinstance(X, pd.DataFrame | pd.Series) and len(X) == len(records)
         # Both would be called `id`, which pandas finds ambiguous.
