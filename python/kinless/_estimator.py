@@ -1,6 +1,5 @@
 """The recogniser as a scikit-learn estimator."""
 
-import gc
 import json
 import numbers
 import warnings
@@ -20,17 +19,6 @@ from ._data import PathLike
 from ._progress import bar
 from ._samples import Inputs, Samples, samples
 from ._settings import Settings
-
-
-def _parse(records: str) -> list[dict[str, Any]]:
-    """The collector would take half of the time, looking for cycles where JSON has none."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        return json.loads(records)
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class OpenSetClassifier(ClassifierMixin, BaseEstimator):
@@ -150,10 +138,10 @@ class OpenSetClassifier(ClassifierMixin, BaseEstimator):
         given = self._samples(X)
         self._require_threshold()
         with bar(self.progress) as show:
-            records = _parse(self._model.judge(given, (accept, nearest), (together, fdr, group), show))
+            records = json.loads(self._model.judge(given, (accept, nearest), (together, fdr, group), show))
         families = dict(zip(map(str, self.classes_), self.classes_.tolist(), strict=True))
         for record in records:
-            record["predicted"] = families[record["predicted"]] if "predicted" in record else None
+            record["predicted"] = families.get(record.get("predicted"))
             record.setdefault("error", None)
         is_aligned = isinstance(X, pd.DataFrame | pd.Series) and len(X) == len(records)
         # Both would be called `id`, which pandas finds ambiguous.
